@@ -20,7 +20,7 @@ import click
 from benchmarks.bench import START_DATE, days, scratch
 from benchmarks.figures import Figure, exactly, publish
 from bot.demo.environment import DEFAULT_VERSION
-from bot.planning.events import ENDINGS
+from bot.requests.events import ENDINGS
 from tests.support.lab import Lab, Subject, open_lab
 from tests.support.proxy import ALWAYS, Call
 from tests.support.rig import POLICY, Rig, open_rig

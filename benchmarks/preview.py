@@ -18,9 +18,9 @@ from benchmarks.bench import START_DATE, days, scratch
 from benchmarks.figures import Figure, publish, under
 from bot.demo.environment import DEFAULT_VERSION
 from bot.errors import UserError
-from bot.planning.parsing import parse_intent
+from bot.parsing import parse_intent
 from bot.workflow.context import Deployment
-from bot.workflow.preview import make_plan, scope_of
+from bot.workflow.make_plan import make_plan, scope_of
 from tests.support.lab import Lab, Subject, open_lab
 from tests.support.previews import deployment_of
 from tests.support.rig import Rig, open_rig

@@ -20,8 +20,8 @@ import click
 from benchmarks.bench import scratch
 from benchmarks.figures import Figure, percentile, publish, under
 from bot.demo.environment import DEFAULT_VERSION
-from bot.planning.events import Actor, Event, Kind
-from bot.planning.request import State
+from bot.requests.events import Actor, Event, Kind
+from bot.requests.request import State
 from bot.store.database import Store
 from tests.support.lab import Lab, open_lab
 from tests.support.rig import Rig, open_rig

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bot.demo.environment import airflow_environment
-from bot.planning.source import inspect_source
+from bot.dags.source import inspect_source
 
 VERSIONS = ("2.11.2", "3.3.2")
 TARGET = 1 / 20

@@ -11,12 +11,14 @@ from slack_sdk.http_retry import ConnectionErrorRetryHandler, RateLimitErrorRetr
 from bot.airflow import Connection
 from bot.answers import KnowledgeBase
 from bot.config import SlackSettings
-from bot.handlers.courier import Courier
-from bot.handlers.desk import Desk
-from bot.handlers.people import Directory
-from bot.handlers.socket_mode import listen
+from bot.handlers.slack.dispatcher import Dispatcher
+from bot.handlers.slack.people import Directory
+from bot.handlers.slack.sender import Sender
+from bot.handlers.slack.socket_mode import listen
+from bot.policy.values import is_group
+from bot.runner.scheduler import Scheduler
 from bot.workflow.context import Context
-from bot.workflow.runner import Runner
+from bot.workflow.freezes import hold_if_restored
 
 SLACK_TIMEOUT = 10
 
@@ -24,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def slack_client(settings: SlackSettings, *, patient: bool = False) -> WebClient:
-    """A patient client waits out a rate limit. The courier has a queue to do that for it."""
+    """A patient client waits out a rate limit. The sender has a queue to do that for it."""
     retries = [ConnectionErrorRetryHandler(), RateLimitErrorRetryHandler(3)] if patient else []
     return WebClient(settings.bot_token, settings.api_url, SLACK_TIMEOUT, retry_handlers=retries)
 
@@ -33,22 +35,23 @@ def serve(context: Context, knowledge: KnowledgeBase, slack: SlackSettings, stop
     """Run the bot until `stop` is set."""
     client = slack_client(slack, patient=True)
     policies = [deployment.policy for deployment in context.deployments.values()]
-    uses_groups = any(member[0] == "S" for policy in policies for member in policy.everyone_named)
-    desk = Desk(context, knowledge, Directory(client, uses_groups=uses_groups))
+    groups = {member for policy in policies for member in policy.everyone_named if is_group(member)}
+    dispatcher = Dispatcher(context, knowledge, Directory(client, groups))
     with context.store.serving(), ExitStack() as stack:
+        hold_if_restored(context)
         # These start first: work that is approved goes on even if Slack is down.
         for worker in (
-            Runner(_with_own_connections(context)),
-            Courier(context, slack_client(slack)),
+            Scheduler(_with_own_connections(context)),
+            Sender(context, slack_client(slack)),
         ):
             thread = Thread(target=worker.run, args=[stop], name=type(worker).__name__)
             thread.start()
             stack.callback(thread.join)
         stack.callback(stop.set)
-        stack.callback(desk.close)
+        stack.callback(dispatcher.close)
         for deployment in context.deployments.values():
             deployment.catalog.at_hand()
-        listen(desk, client, slack.app_token, stop)
+        listen(dispatcher, client, slack.app_token, stop)
         log.info("Stopping")
 
 

@@ -20,10 +20,10 @@ from pydantic import BaseModel
 from bot.cli.main import cli
 from bot.config import Config, Environment
 from bot.errors import UserError
-from bot.handlers.checkup import MANIFEST
-from bot.handlers.commands import COMMANDS
-from bot.planning.parsing import CLEAR_OPTIONS, OPTIONS
-from bot.planning.parsing.scenario import GRAMMAR as SIMULATE
+from bot.handlers.slack.setup_checks import MANIFEST
+from bot.handlers.slack.commands import COMMANDS
+from bot.parsing import CLEAR_OPTIONS, OPTIONS
+from bot.parsing.scenario import GRAMMAR as SIMULATE
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"

@@ -2,7 +2,13 @@
 
 from bot.airflow.api import Airflow, Backfills, ManualRuns
 from bot.airflow.connection import Connection
-from bot.airflow.errors import AirflowError, ForbiddenError, NotFoundError, RefusedError
+from bot.airflow.errors import (
+    AirflowError,
+    ForbiddenError,
+    NotFoundError,
+    RefusedError,
+    UnsupportedError,
+)
 
 __all__ = [
     "Airflow",
@@ -13,4 +19,5 @@ __all__ = [
     "ManualRuns",
     "NotFoundError",
     "RefusedError",
+    "UnsupportedError",
 ]

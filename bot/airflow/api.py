@@ -1,12 +1,13 @@
 """What the rest of the bot may ask of Airflow, whatever its version."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from bot.planning.dag import (
+from bot.dags.model import (
     Abilities,
     Backfill,
+    Conf,
     Dag,
     DagListing,
     Dependent,
@@ -15,9 +16,8 @@ from bot.planning.dag import (
     Task,
     TaskInstance,
 )
-from bot.planning.intent import ClearScope, Options
-from bot.planning.plan import PlannedRun
-from bot.schedule import Span
+from bot.parsing.intent import Options
+from bot.schedule import Interval, Span
 
 # A DAG that nobody has, so that a permission can be tried without effect.
 NO_SUCH_DAG = "backfill_bot_permission_check"
@@ -32,7 +32,7 @@ class Backfills(Protocol):
     def of(self, dag_id: str) -> Iterator[Backfill]:
         """Newest first."""
 
-    def create(self, dag_id: str, span: Span, options: Options, concurrency: int) -> Backfill: ...
+    def create(self, dag_id: str, span: Span, options: Options) -> Backfill: ...
 
     def set_paused(self, backfill_id: int, paused: bool) -> None: ...
 
@@ -45,7 +45,8 @@ class Backfills(Protocol):
 class ManualRuns(Protocol):
     """Where there are no backfills, runs are created one by one."""
 
-    def create(self, dag_id: str, run: PlannedRun, options: Options) -> None: ...
+    def create(self, dag_id: str, interval: Interval, conf: Conf) -> None:
+        """The run's logical date is the interval's start."""
 
 
 class Airflow(Protocol):
@@ -62,16 +63,28 @@ class Airflow(Protocol):
 
     def source(self, dag_id: str) -> str: ...
 
+    def request_parse(self, dag: Dag) -> None:
+        """Ask Airflow to read the DAG's file soon. 2.9 cannot be asked."""
+
     def runs(
         self, dag: Dag, span: Span, *, newest_first: bool = False, page_size: int = ...
     ) -> Iterator[Run]:
         """The runs with a logical date in the span, in order."""
 
+    def undated_runs(self, dag_id: str, span: Span) -> Iterator[Run]:
+        """The runs with no logical date that were due in the span."""
+
     def active_runs(self, dag_id: str) -> list[Run]: ...
 
     def run(self, dag_id: str, run_id: str) -> Run: ...
 
-    def task_instances(self, dag_id: str, run_id: str) -> list[TaskInstance]: ...
+    def task_instances(
+        self, dag_id: str, run_ids: Sequence[str], *, only_failed: bool = False
+    ) -> dict[str, list[TaskInstance]]:
+        """By run id. They are read in one go, so ask for a few thousand at most."""
+
+    def unmet_dependencies(self, dag_id: str, run_id: str, instance: TaskInstance) -> list[str]:
+        """Airflow's reasons for not starting it. 2.9 answers "not found"."""
 
     def xcom(self, dag_id: str, run_id: str, task_id: str, key: str) -> object: ...
 
@@ -83,17 +96,24 @@ class Airflow(Protocol):
 
     def set_note(self, dag_id: str, run_id: str, note: str) -> None: ...
 
-    def clearable(
-        self, dag_id: str, span: Span, tasks: Sequence[str], scope: ClearScope
-    ) -> dict[str, tuple[str, ...]]:
-        """Airflow's dry run of a clear: the task of each instance, by run id."""
+    def reach(
+        self, dag_id: str, run_id: str, tasks: Collection[str], *, upstream: bool, downstream: bool
+    ) -> set[str]:
+        """The tasks that clearing these would clear, with any setup and teardown."""
 
     def clear(
-        self, dag_id: str, run_id: str, tasks: Sequence[str], *, only_failed: bool, latest: bool
+        self,
+        dag_id: str,
+        run_id: str,
+        tasks: Collection[str] | None,
+        *,
+        only_failed: bool,
+        latest: bool,
+        requeue: bool = True,
     ) -> None:
-        """Clear these tasks of one run and no others, or with none named, the whole run."""
+        """Clear these tasks of one run, or with None all. Nothing starts until it is requeued."""
 
-    def log_url(self, dag_id: str, run_id: str, task_id: str) -> str: ...
+    def log_url(self, dag_id: str, run_id: str, instance: TaskInstance) -> str: ...
 
     def launch_probes(self) -> dict[str, Callable[[], object]]:
         """A harmless call for each permission that launching needs. Each may be "not found"."""

@@ -4,12 +4,14 @@ import time
 from urllib.parse import quote
 
 from bot.airflow.api import Airflow
-from bot.airflow.errors import AirflowError
+from bot.airflow.errors import AirflowError, UnsupportedError
 from bot.airflow.session import Session
 from bot.airflow.v2 import Airflow2
 from bot.config import AirflowSettings
+from bot.dags.model import release_of
 
 VERSION_TRUSTED_SECONDS = 600
+OLDEST_SUPPORTED = (2, 9)
 
 
 class Connection:
@@ -41,7 +43,12 @@ class Connection:
 
             return Airflow3(self._bearer)
         if self._basic.has("/api/v1/version"):
-            return Airflow2(self._basic)
+            airflow = Airflow2(self._basic)
+            if release_of(version := airflow.abilities.version) < OLDEST_SUPPORTED:
+                raise UnsupportedError(
+                    f"This is Airflow {version}, and I need 2.9 or later. An admin should upgrade it."
+                )
+            return airflow
         raise AirflowError(
             f"There is no Airflow API at {self.settings.url}. An admin should check "
             f"AIRFLOW_URL{self.settings.suffix}, including any path prefix."

@@ -6,9 +6,13 @@ from bot.errors import UserError
 class AirflowError(UserError):
     """A call failed. Unless it is a `RefusedError`, Airflow may yet carry it out."""
 
+    code = "airflow_failed"
+
 
 class RefusedError(AirflowError):
     """Airflow is no longer at work on the call. After a 5xx, it may have done part of it."""
+
+    code = "airflow_refused"
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -20,8 +24,12 @@ class RefusedError(AirflowError):
 
 
 class ForbiddenError(RefusedError):
-    pass
+    code = "airflow_forbidden"
 
 
 class NotFoundError(RefusedError):
-    pass
+    code = "airflow_not_found"
+
+
+class UnsupportedError(AirflowError):
+    code = "airflow_unsupported"

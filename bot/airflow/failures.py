@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 import urllib3
 
+from bot import wording
 from bot.airflow.errors import AirflowError, ForbiddenError, NotFoundError, RefusedError
 from bot.config import AirflowSettings
 
@@ -55,6 +56,11 @@ def of_network(settings: AirflowSettings, what: str, error: Exception) -> Airflo
             return AirflowError(
                 f"Airflow at {url} gave no reply when asked to {what}. Try again shortly."
             )
+
+
+def of_rate_limit(seconds: float) -> RefusedError:
+    message = f"Airflow has asked the bot to slow down. Try again in {wording.duration(seconds)}."
+    return RefusedError(message, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 def of_login(settings: AirflowSettings) -> RefusedError:

@@ -1,13 +1,18 @@
 """Airflow's JSON as our own types. Both versions of the API share most field names."""
 
 import re
-from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
 from bot.airflow.session import Json
-from bot.planning.dag import Dag, DagListing, Pool, Run, RunState, Task, TaskInstance
+from bot.dags.model import Dag, DagListing, Pool, Run, RunState, Task, TaskInstance
 from bot.schedule import Interval, zone_names
+
+FAILED_STATES = ["failed", "upstream_failed"]
+# The first two are unmet for any task that waits. Airflow 3 counts the third across all runs,
+# though its scheduler does not.
+UNTELLING = ("Task Instance State", "Task Instance Not Running", "Task Instance Slots Available")
 
 
 def instant(text: str | None) -> datetime | None:
@@ -40,6 +45,8 @@ def dag(data: Json, schedule: str | None, **particulars: Any) -> Dag:
         max_active_tasks=data["max_active_tasks"],
         max_consecutive_failures=data.get("max_consecutive_failed_dag_runs") or 0,
         param_schemas={name: param.get("schema") or {} for name, param in params.items()},
+        parsed_at=instant(data["last_parsed_time"]),
+        file_token=data["file_token"],
         **particulars,
     )
 
@@ -59,11 +66,13 @@ def task(data: Json) -> Task:
         depends_on_past=data["depends_on_past"],
         start_date=instant(data["start_date"]),
         end_date=instant(data["end_date"]),
+        downstream=tuple(sorted(data["downstream_task_ids"] or ())),
+        trigger_rule=data["trigger_rule"] or "all_success",
+        mapped=bool(data["is_mapped"]),
     )
 
 
 def run(data: Json) -> Run:
-    versions = data.get("dag_versions")
     return Run(
         id=data["dag_run_id"],
         logical_date=instant(data["logical_date"] or data.get("partition_date")),
@@ -77,7 +86,8 @@ def run(data: Json) -> Run:
         conf=data["conf"] or {},
         note=data["note"] or "",
         started_by=data.get("triggering_user_name") or "",
-        version=versions[-1]["version_number"] if versions else None,
+        bundle_version=data.get("bundle_version"),
+        run_after=instant(data.get("run_after")),
     )
 
 
@@ -87,7 +97,9 @@ def task_instance(data: Json) -> TaskInstance:
         state=data["state"],
         operator=data["operator"] or "",
         pool=data["pool"],
+        started_at=instant(data["start_date"]),
         seconds=data["duration"] or 0,
+        map_index=data["map_index"],
     )
 
 
@@ -95,9 +107,18 @@ def pool(data: Json) -> Pool:
     return Pool(data["name"], data["slots"], data["occupied_slots"])
 
 
-def tasks_by_run(cleared: Json, dag_id: str) -> dict[str, tuple[str, ...]]:
-    tasks = defaultdict(list)
-    for instance in cleared["task_instances"]:
-        if instance["dag_id"] == dag_id:
-            tasks[instance["dag_run_id"]].append(instance["task_id"])
-    return {run_id: tuple(sorted(names)) for run_id, names in tasks.items()}
+def instances_by_run(
+    run_ids: Iterable[str], found: Iterable[Json]
+) -> dict[str, list[TaskInstance]]:
+    by_run: dict[str, list[TaskInstance]] = {run_id: [] for run_id in run_ids}
+    for data in found:
+        by_run[data["dag_run_id"]].append(task_instance(data))
+    return by_run
+
+
+def cleared_tasks(data: Json, dag_id: str) -> set[str]:
+    return {each["task_id"] for each in data["task_instances"] if each["dag_id"] == dag_id}
+
+
+def unmet(data: Json) -> list[str]:
+    return [each["reason"] for each in data["dependencies"] if each["name"] not in UNTELLING]

@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from http import HTTPStatus
@@ -22,6 +23,10 @@ Json = dict[str, Any]
 Send = Callable[[dict[str, str]], BaseHTTPResponse]
 
 PAGE_SIZE = 100
+# Task instances come in one page: Airflow 2 lists them in no order, so pages would overlap.
+WHOLE_LIST = 1_000_000
+# A rate limit is waited out if it ends this soon. Until a longer one ends, calls fail at once.
+LONGEST_WAIT = 5
 # Airflow 3 answers an expired token with 401, and an otherwise invalid one with 403.
 NOT_LET_IN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
@@ -36,15 +41,23 @@ class Session:
         self._throttle: Throttle[Json] = Throttle()
         self._login_lock = Lock()
         self._authorization = ""
+        self._quiet_until = 0.0
 
     def request(self, what: str, method: str, path: str, **arguments: Any) -> Json:
         reads = f"{path} {arguments}" if method == "GET" else None
         return self.call(what, self._sender(method, path, **arguments), reads)
 
+    def search(self, what: str, path: str, body: Json) -> Json:
+        """A POST that changes nothing."""
+        return self.call(what, self._sender("POST", path, json=body), f"{path} {body}")
+
     def call(self, what: str, send: Send, reads: str | None) -> Json:
-        """`reads` identifies a call that changes nothing, so that its twins can share it."""
+        """`reads` identifies a call that changes nothing, so that its twins can share it.
+
+        Changes are few, and never queue behind reads, since one may be a pause.
+        """
         call = partial(self._call, what, send)
-        return self._throttle.shared(reads, call) if reads else self._throttle.alone(call)
+        return self._throttle.shared(reads, call) if reads else call()
 
     def has(self, path: str) -> bool:
         """Whether Airflow itself serves the path. Logging in differs by version, so comes after."""
@@ -72,12 +85,20 @@ class Session:
     def _exchange(self, what: str, send: Send, authorization: str) -> BaseHTTPResponse:
         carrier = "Cookie" if self.settings.token_cookie else "Authorization"
         headers = {"Accept": "application/json", carrier: authorization}
-        try:
-            response = send({name: value for name, value in headers.items() if value})
-            _ = response.data  # Read it here, where a broken reply is caught.
-        except urllib3.exceptions.HTTPError as error:
-            raise failures.of_network(self.settings, what, error) from None
-        return response
+        give_up = time.monotonic() + LONGEST_WAIT
+        while self._quiet_until <= give_up:
+            time.sleep(max(0, self._quiet_until - time.monotonic()))
+            try:
+                response = send({name: value for name, value in headers.items() if value})
+                _ = response.data  # Read it here, where a broken reply is caught.
+            except urllib3.exceptions.HTTPError as error:
+                raise failures.of_network(self.settings, what, error) from None
+            is_limited = response.status == HTTPStatus.TOO_MANY_REQUESTS
+            if is_limited or response.status == HTTPStatus.SERVICE_UNAVAILABLE:
+                self._quiet_until = time.monotonic() + max(is_limited, _retry_after(response))
+            if not is_limited:
+                return response
+        raise failures.of_rate_limit(self._quiet_until - time.monotonic())
 
     def _authorize(self, stale: str = "") -> str:
         with self._login_lock:
@@ -128,8 +149,8 @@ class Session:
             body = response.json()
         except ValueError:
             body = None
-        if status < 300 and isinstance(body, dict):
-            return body
+        if status < 300 and (isinstance(body, dict) or response.data.strip() in (b"", b"null")):
+            return body or {}
         if status == HTTPStatus.FORBIDDEN and self._has_wrong_password(what):
             raise failures.of_login(self.settings)
         raise failures.of_reply(self.settings, what, status, body)
@@ -141,6 +162,13 @@ class Session:
             self._basic_auth
             and self._exchange(what, probe, self._authorization).status in NOT_LET_IN
         )
+
+
+def _retry_after(response: BaseHTTPResponse) -> float:
+    try:
+        return urllib3.Retry().get_retry_after(response) or 0
+    except urllib3.exceptions.InvalidHeader:
+        return 0
 
 
 def _pool(settings: AirflowSettings) -> urllib3.PoolManager:

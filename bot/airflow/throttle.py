@@ -16,10 +16,6 @@ class Throttle(Generic[T]):
         self._lock = Lock()
         self._reads: dict[Hashable, Future[T]] = {}
 
-    def alone(self, call: Callable[[], T]) -> T:
-        with self._slots:
-            return call()
-
     def shared(self, key: Hashable, read: Callable[[], T]) -> T:
         """Whoever wants the same while it is being read gets the same answer."""
         mine: Future[T] = Future()
@@ -27,7 +23,8 @@ class Throttle(Generic[T]):
             answer = self._reads.setdefault(key, mine)
         if answer is mine:
             try:
-                mine.set_result(self.alone(read))
+                with self._slots:
+                    mine.set_result(read())
             except Exception as error:
                 mine.set_exception(error)
             finally:

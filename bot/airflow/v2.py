@@ -1,15 +1,16 @@
 """Airflow 2, through /api/v1, for which apache-airflow-client 3 has no methods."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from bot.airflow import replies
 from bot.airflow.api import NO_SUCH_DAG, Backfills, ManualRuns
-from bot.airflow.session import PAGE_SIZE, Json, Session, paged
-from bot.planning.dag import (
+from bot.airflow.session import PAGE_SIZE, WHOLE_LIST, Json, Session, paged
+from bot.dags.model import (
     Abilities,
+    Conf,
     Dag,
     DagListing,
     Dependent,
@@ -19,9 +20,7 @@ from bot.planning.dag import (
     Task,
     TaskInstance,
 )
-from bot.planning.intent import ClearScope, Options
-from bot.planning.plan import Action, PlannedRun
-from bot.schedule import Span
+from bot.schedule import Interval, Span
 
 UNTIMED = (None, "None", "@once", "@continuous", "Dataset")
 
@@ -32,22 +31,17 @@ class Airflow2:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.manual_runs: ManualRuns | None = self
-        self.abilities = Abilities(
-            self._get("tell its version", _path("version"))["version"],
-            native_backfills=False,
-            conf_on_reruns=False,
-            chooses_code_version=False,
-            tracks_partitions=False,
-            shows_sensors=False,
-        )
+        self.abilities = Abilities(self._get("tell its version", _path("version"))["version"])
 
     def dags(self) -> list[DagListing]:
         return [replies.listing(dag) for dag in self._list("list DAGs", "dags", _path("dags"))]
 
     def dag(self, dag_id: str) -> Dag:
         data = self._get(f"read `{dag_id}`", _path("dags", dag_id, "details"))
+        # The details leave `owners` empty.
+        owners = self._get(f"read `{dag_id}`", _path("dags", dag_id))["owners"]
         return replies.dag(
-            data,
+            data | {"owners": owners},
             schedule=_schedule(data["schedule_interval"]),
             broken=data["has_import_errors"] or not data["is_active"],
         )
@@ -60,6 +54,9 @@ class Airflow2:
         token = self._get(f"read `{dag_id}`", _path("dags", dag_id))["file_token"]
         return str(self._get("read DAG code", _path("dagSources", token))["content"])
 
+    def request_parse(self, dag: Dag) -> None:
+        self._session.request("parse a DAG's file", "PUT", _path("parseDagFile", dag.file_token))
+
     def runs(
         self, dag: Dag, span: Span, *, newest_first: bool = False, page_size: int = PAGE_SIZE
     ) -> Iterator[Run]:
@@ -71,16 +68,28 @@ class Airflow2:
             execution_date_lte=span.last.isoformat(),
         )
 
+    def undated_runs(self, dag_id: str, span: Span) -> Iterator[Run]:
+        return iter(())
+
     def active_runs(self, dag_id: str) -> list[Run]:
         return list(self._runs(dag_id, state="queued,running"))
 
     def run(self, dag_id: str, run_id: str) -> Run:
         return replies.run(self._get("read a run", _run_path(dag_id, run_id)))
 
-    def task_instances(self, dag_id: str, run_id: str) -> list[TaskInstance]:
-        path = _run_path(dag_id, run_id, "taskInstances")
-        found = self._list("read task instances", "task_instances", path)
-        return [replies.task_instance(instance) for instance in found]
+    def task_instances(
+        self, dag_id: str, run_ids: Sequence[str], *, only_failed: bool = False
+    ) -> dict[str, list[TaskInstance]]:
+        body: Json = {"dag_ids": [dag_id], "dag_run_ids": list(run_ids), "page_limit": WHOLE_LIST}
+        body |= {"state": replies.FAILED_STATES} if only_failed else {}
+        path = _run_path("~", "~", "taskInstances", "list")
+        found = self._session.search("read task instances", path, body)
+        return replies.instances_by_run(run_ids, found["task_instances"])
+
+    def unmet_dependencies(self, dag_id: str, run_id: str, instance: TaskInstance) -> list[str]:
+        index = [str(instance.map_index)] if instance.map_index >= 0 else []
+        path = _run_path(dag_id, run_id, "taskInstances", instance.task_id, *index, "dependencies")
+        return replies.unmet(self._get("read a task's dependencies", path))
 
     def xcom(self, dag_id: str, run_id: str, task_id: str, key: str) -> object:
         path = _run_path(dag_id, run_id, "taskInstances", task_id, "xcomEntries", key)
@@ -107,46 +116,49 @@ class Airflow2:
         path = _run_path(dag_id, run_id, "setNote")
         self._session.request("add a note to a run", "PATCH", path, json={"note": note})
 
-    def create(self, dag_id: str, run: PlannedRun, options: Options) -> None:
-        # Left to itself, Airflow would infer the interval before the one a scheduled run gets.
-        start, end = run.interval or (run.logical_date, run.logical_date)
+    def create(self, dag_id: str, interval: Interval, conf: Conf) -> None:
+        start, end = (moment.isoformat() for moment in interval)
         body = {
-            "dag_run_id": f"backfill_bot__{run.logical_date.isoformat()}",
-            "logical_date": run.logical_date.isoformat(),
-            "data_interval_start": start.isoformat(),
-            "data_interval_end": end.isoformat(),
-            "conf": options.conf or {},
+            "dag_run_id": f"backfill_bot__{start}",
+            "logical_date": start,
+            # Left to itself, Airflow would infer the interval before the one a scheduled run gets.
+            "data_interval_start": start,
+            "data_interval_end": end,
+            "conf": conf,
         }
         path = _path("dags", dag_id, "dagRuns")
         self._session.request(f"create runs of `{dag_id}`", "POST", path, json=body)
 
-    def clearable(
-        self, dag_id: str, span: Span, tasks: Sequence[str], scope: ClearScope
-    ) -> dict[str, tuple[str, ...]]:
-        found = self._clear(
-            dag_id,
-            tasks,
-            dry_run=True,
-            start_date=span.first.isoformat(),
-            end_date=span.last.isoformat(),
-            only_failed=scope.only_failed,
-            include_upstream=scope.upstream,
-            include_downstream=scope.downstream,
-        )
-        return replies.tasks_by_run(found, dag_id)
+    def reach(
+        self, dag_id: str, run_id: str, tasks: Collection[str], *, upstream: bool, downstream: bool
+    ) -> set[str]:
+        relatives = {"include_upstream": upstream, "include_downstream": downstream}
+        found = self._clear(dag_id, run_id, tasks, dry_run=True, only_failed=False, **relatives)
+        return replies.cleared_tasks(found, dag_id)
 
     def clear(
-        self, dag_id: str, run_id: str, tasks: Sequence[str], *, only_failed: bool, latest: bool
+        self,
+        dag_id: str,
+        run_id: str,
+        tasks: Collection[str] | None,
+        *,
+        only_failed: bool,
+        latest: bool,
+        requeue: bool = True,
     ) -> None:
-        self._clear(dag_id, tasks, dry_run=False, dag_run_id=run_id, only_failed=only_failed)
+        self._clear(
+            dag_id, run_id, tasks, dry_run=False, only_failed=only_failed, reset_dag_runs=requeue
+        )
 
-    def log_url(self, dag_id: str, run_id: str, task_id: str) -> str:
-        query = urlencode({"dag_run_id": run_id, "task_id": task_id, "tab": "logs"})
-        return f"{self._session.settings.ui_url}/dags/{quote(dag_id, safe='')}/grid?{query}"
+    def log_url(self, dag_id: str, run_id: str, instance: TaskInstance) -> str:
+        query: Json = {"dag_run_id": run_id, "task_id": instance.task_id, "tab": "logs"}
+        query |= {"map_index": instance.map_index} if instance.map_index >= 0 else {}
+        ui_url = self._session.settings.ui_url
+        return f"{ui_url}/dags/{quote(dag_id, safe='')}/grid?{urlencode(query)}"
 
     def launch_probes(self) -> dict[str, Callable[[], object]]:
-        run = PlannedRun(datetime.now(UTC), Action.CREATE)
-        return {"create runs": lambda: self.create(NO_SUCH_DAG, run, Options())}
+        now = datetime.now(UTC)
+        return {"create runs": lambda: self.create(NO_SUCH_DAG, Interval(now, now), {})}
 
     def _get(self, what: str, path: str, **query: Any) -> Json:
         return self._session.request(what, "GET", path, fields=query)
@@ -159,10 +171,12 @@ class Airflow2:
         path = _path("dags", dag_id, "dagRuns")
         return map(replies.run, self._list("read the DAG's runs", "dag_runs", path, **query))
 
-    def _clear(self, dag_id: str, tasks: Sequence[str], **fields: Any) -> Json:
+    def _clear(
+        self, dag_id: str, run_id: str, tasks: Collection[str] | None, **fields: Any
+    ) -> Json:
         # Clearing a run by its own endpoint would follow ExternalTaskMarkers into other DAGs.
-        body = {"reset_dag_runs": True, "include_subdags": False, "include_parentdag": False}
-        named = {"task_ids": list(tasks)} if tasks else {}
+        body = {"dag_run_id": run_id, "include_subdags": False, "include_parentdag": False}
+        named = {} if tasks is None else {"task_ids": sorted(tasks)}
         path = _path("dags", dag_id, "clearTaskInstances")
         return self._session.request("clear tasks", "POST", path, json=body | named | fields)
 

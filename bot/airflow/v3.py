@@ -1,6 +1,6 @@
 """Airflow 3, through apache-airflow-client."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
@@ -10,10 +10,10 @@ from airflow_client import client as sdk
 from bot.airflow import replies
 from bot.airflow.api import NO_SUCH_DAG, Backfills, ManualRuns
 from bot.airflow.errors import NotFoundError
-from bot.airflow.session import PAGE_SIZE, Json, Session
+from bot.airflow.session import PAGE_SIZE, WHOLE_LIST, Json, Session
 from bot.airflow.v3_backfills import NativeBackfills
 from bot.airflow.v3_client import Client
-from bot.planning.dag import (
+from bot.dags.model import (
     Abilities,
     Dag,
     DagListing,
@@ -25,7 +25,6 @@ from bot.planning.dag import (
     TaskInstance,
     release_of,
 )
-from bot.planning.intent import ClearScope
 from bot.schedule import Span
 
 UNTIMED = (None, "None", "@once", "@continuous", "Asset", "Partitioned Asset")
@@ -42,10 +41,12 @@ class Airflow3:
         self.abilities = Abilities(
             version,
             native_backfills=True,
-            conf_on_reruns=release >= (3, 2),
-            chooses_code_version=release >= (3, 1, 6),
+            conf_on_reruns=release >= (3, 2, 2),
+            backfills_choose_code=release >= (3, 1, 6),
+            clears_choose_code=release >= (3, 1),
             tracks_partitions=release >= (3, 3),
             shows_sensors=True,
+            limits_tasks_by_run=True,
         )
         self._native = NativeBackfills(client, self.abilities)
         self.backfills: Backfills | None = self._native
@@ -65,7 +66,7 @@ class Airflow3:
             allows_backfills="backfill" in (data.get("allowed_run_types") or ["backfill"]),
             broken=data["has_import_errors"] or data["is_stale"],
             version=(data["latest_dag_version"] or {}).get("version_number"),
-            keeps_old_code=data["bundle_version"] is not None,
+            bundle_version=data["bundle_version"],
         )
 
     def tasks(self, dag_id: str) -> tuple[Task, ...]:
@@ -75,6 +76,9 @@ class Airflow3:
     def source(self, dag_id: str) -> str:
         found = self._client.call("read DAG code", sdk.DagSourceApi.get_dag_source, dag_id)
         return found["content"] or ""
+
+    def request_parse(self, dag: Dag) -> None:
+        self._client.call("parse a DAG's file", sdk.DAGParsingApi.reparse_dag_file, dag.file_token)
 
     def runs(
         self, dag: Dag, span: Span, *, newest_first: bool = False, page_size: int = PAGE_SIZE
@@ -92,6 +96,10 @@ class Airflow3:
         runs = self._runs(dag.id, limit=page_size, order_by=order, **bounds)
         return (run for run in runs if run.logical_date and run.logical_date in span)
 
+    def undated_runs(self, dag_id: str, span: Span) -> Iterator[Run]:
+        runs = self._runs(dag_id, run_after_gte=span.first, run_after_lte=span.last)
+        return (run for run in runs if run.logical_date is None)
+
     def active_runs(self, dag_id: str) -> list[Run]:
         return list(self._runs(dag_id, state=["queued", "running"]))
 
@@ -99,10 +107,26 @@ class Airflow3:
         found = self._client.call("read a run", sdk.DagRunApi.get_dag_run, dag_id, run_id)
         return replies.run(found)
 
-    def task_instances(self, dag_id: str, run_id: str) -> list[TaskInstance]:
-        method = sdk.TaskInstanceApi.get_task_instances
-        found = self._client.list("read task instances", "task_instances", method, dag_id, run_id)
-        return [replies.task_instance(instance) for instance in found]
+    def task_instances(
+        self, dag_id: str, run_ids: Sequence[str], *, only_failed: bool = False
+    ) -> dict[str, list[TaskInstance]]:
+        what, api = "read task instances", sdk.TaskInstanceApi
+        states = replies.FAILED_STATES if only_failed else None
+        if len(run_ids) == 1:
+            # The other route leaves a line in Airflow's audit log, which watching would fill.
+            key, method = "task_instances", api.get_task_instances
+            found = self._client.list(what, key, method, dag_id, run_ids[0], state=states)
+            return replies.instances_by_run(run_ids, found)
+        body = sdk.TaskInstancesBatchBody.from_dict(
+            {"dag_ids": [dag_id], "dag_run_ids": run_ids, "state": states, "page_limit": WHOLE_LIST}
+        )
+        listing = self._client.call(what, api.get_task_instances_batch, "~", "~", body)
+        return replies.instances_by_run(run_ids, listing["task_instances"])
+
+    def unmet_dependencies(self, dag_id: str, run_id: str, instance: TaskInstance) -> list[str]:
+        method = sdk.TaskInstanceApi.get_task_instance_dependencies
+        place = dag_id, run_id, instance.task_id, instance.map_index
+        return replies.unmet(self._client.call("read a task's dependencies", method, *place))
 
     def xcom(self, dag_id: str, run_id: str, task_id: str, key: str) -> object:
         method = sdk.XComApi.get_xcom_entry
@@ -144,36 +168,37 @@ class Airflow3:
         method, body = sdk.DagRunApi.patch_dag_run, sdk.DAGRunPatchBody(note=note)
         self._client.call("add a note to a run", method, dag_id, run_id, body, ["note"])
 
-    def clearable(
-        self, dag_id: str, span: Span, tasks: Sequence[str], scope: ClearScope
-    ) -> dict[str, tuple[str, ...]]:
-        found = self._clear(
-            dag_id,
-            tasks,
-            dry_run=True,
-            start_date=span.first,
-            end_date=span.last,
-            only_failed=scope.only_failed,
-            include_upstream=scope.upstream,
-            include_downstream=scope.downstream,
-        )
-        return replies.tasks_by_run(found, dag_id)
+    def reach(
+        self, dag_id: str, run_id: str, tasks: Collection[str], *, upstream: bool, downstream: bool
+    ) -> set[str]:
+        relatives = {"include_upstream": upstream, "include_downstream": downstream}
+        found = self._clear(dag_id, run_id, tasks, dry_run=True, only_failed=False, **relatives)
+        return replies.cleared_tasks(found, dag_id)
 
     def clear(
-        self, dag_id: str, run_id: str, tasks: Sequence[str], *, only_failed: bool, latest: bool
+        self,
+        dag_id: str,
+        run_id: str,
+        tasks: Collection[str] | None,
+        *,
+        only_failed: bool,
+        latest: bool,
+        requeue: bool = True,
     ) -> None:
         self._clear(
             dag_id,
+            run_id,
             tasks,
             dry_run=False,
-            dag_run_id=run_id,
             only_failed=only_failed,
-            run_on_latest_version=latest if self.abilities.chooses_code_version else None,
+            reset_dag_runs=requeue,
+            run_on_latest_version=latest if self.abilities.clears_choose_code else None,
         )
 
-    def log_url(self, dag_id: str, run_id: str, task_id: str) -> str:
-        dag, run, task = (quote(part, safe="") for part in (dag_id, run_id, task_id))
-        return f"{self._session.settings.ui_url}/dags/{dag}/runs/{run}/tasks/{task}"
+    def log_url(self, dag_id: str, run_id: str, instance: TaskInstance) -> str:
+        dag, run, task = (quote(part, safe="") for part in (dag_id, run_id, instance.task_id))
+        index = f"/mapped/{instance.map_index}" if instance.map_index >= 0 else ""
+        return f"{self._session.settings.ui_url}/dags/{dag}/runs/{run}/tasks/{task}{index}"
 
     def launch_probes(self) -> dict[str, Callable[[], object]]:
         return {
@@ -186,9 +211,13 @@ class Airflow3:
         found = self._client.list("read the DAG's runs", "dag_runs", method, dag_id, **filters)
         return map(replies.run, found)
 
-    def _clear(self, dag_id: str, tasks: Sequence[str], **fields: Any) -> Json:
+    def _clear(
+        self, dag_id: str, run_id: str, tasks: Collection[str] | None, **fields: Any
+    ) -> Json:
+        named = sdk.ClearTaskInstancesBodyTaskIdsInner
         body = sdk.ClearTaskInstancesBody(
-            task_ids=[sdk.ClearTaskInstancesBodyTaskIdsInner(task) for task in tasks] or None,
+            dag_run_id=run_id,
+            task_ids=None if tasks is None else [named(task) for task in sorted(tasks)],
             # Older versions refuse a field that they do not know, even at its default.
             prevent_running_task=None,
             **fields,

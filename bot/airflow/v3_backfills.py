@@ -8,8 +8,8 @@ from airflow_client import client as sdk
 from bot.airflow.replies import instant
 from bot.airflow.session import Json
 from bot.airflow.v3_client import Client
-from bot.planning.dag import Abilities, Backfill
-from bot.planning.intent import Options, Reprocess
+from bot.dags.model import Abilities, Backfill
+from bot.parsing.intent import Options, Reprocess
 from bot.schedule import Span
 
 
@@ -19,7 +19,7 @@ class NativeBackfills:
         self._abilities = abilities
 
     def dry_run(self, dag_id: str, span: Span) -> dict[datetime, str | None]:
-        body = self._body(dag_id, span, Options(Reprocess.COMPLETED), concurrency=1)
+        body = self._body(dag_id, span, Options(Reprocess.COMPLETED))
         found = self._client.call(
             f"backfill `{dag_id}`", sdk.BackfillApi.create_backfill_dry_run, body
         )
@@ -34,14 +34,14 @@ class NativeBackfills:
         found = self._client.list("read backfills", "backfills", method, dag_id, order_by=["-id"])
         return map(_backfill, found)
 
-    def create(self, dag_id: str, span: Span, options: Options, concurrency: int) -> Backfill:
-        body = self._body(dag_id, span, options, concurrency)
+    def create(self, dag_id: str, span: Span, options: Options) -> Backfill:
+        body = self._body(dag_id, span, options)
         what = f"create a backfill of `{dag_id}`"
         return _backfill(self._client.call(what, sdk.BackfillApi.create_backfill, body))
 
     def try_creating(self, missing_dag_id: str) -> None:
         now = datetime.now(UTC)
-        self.create(missing_dag_id, Span(now, now), Options(), concurrency=1)
+        self.create(missing_dag_id, Span(now, now), Options())
 
     def set_paused(self, backfill_id: int, paused: bool) -> None:
         method = sdk.BackfillApi.pause_backfill if paused else sdk.BackfillApi.unpause_backfill
@@ -58,20 +58,18 @@ class NativeBackfills:
                 "fail a run", sdk.DagRunApi.patch_dag_run, dag_id, run_id, body, ["state"]
             )
 
-    def _body(
-        self, dag_id: str, span: Span, options: Options, concurrency: int
-    ) -> sdk.BackfillPostBody:
+    def _body(self, dag_id: str, span: Span, options: Options) -> sdk.BackfillPostBody:
         latest = options.latest_version is not False
         return sdk.BackfillPostBody(
             dag_id=dag_id,
             from_date=span.first,
             to_date=span.last,
             reprocess_behavior=sdk.ReprocessBehavior(options.reprocess),
-            max_active_runs=concurrency,
+            max_active_runs=options.max_active_runs or 1,
             run_backwards=options.run_backwards,
             # Even an empty conf would overwrite a rerun's own.
             dag_run_conf=options.conf or None,
-            run_on_latest_version=latest if self._abilities.chooses_code_version else None,
+            run_on_latest_version=latest if self._abilities.backfills_choose_code else None,
         )
 
 

@@ -8,10 +8,11 @@ from datetime import datetime
 from bot.answers.question import essence
 from bot.answers.schedule_question import read_scenario
 from bot.errors import UserError
-from bot.planning.dates.days import MONTH
-from bot.planning.intent import Intent, Reprocess
-from bot.planning.parsing import parse_intent
+from bot.parsing import parse_intent
+from bot.parsing.dates.days import MONTH
+from bot.parsing.intent import Intent, Reprocess
 from bot.planning.simulate import Scenario
+from bot.remarks import remark
 
 _LONGEST_QUESTION = 400
 _WORD = r"\w(?:[\w.-]*\w)?"
@@ -148,5 +149,7 @@ def _intent(found: re.Match[str], dag_ids: Collection[str]) -> Intent | None:
     return replace(
         intent,
         options=replace(intent.options, reprocess=reprocess),
-        notes=(*intent.notes, f"I read that as `--reprocess-behavior {reprocess}`."),
+        mend=bool(found["failed"]),
+        creates=False,
+        notes=(*intent.notes, remark("read_as_rerun", only_failed=bool(found["failed"]))),
     )

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.errors import UserError
-from bot.planning.dates import Period, parse_period, read_time
-from bot.planning.dates.days import WEEKDAYS
+from bot.parsing.dates import Period, parse_period, read_time
+from bot.parsing.dates.days import WEEKDAYS
 from bot.planning.simulate import Scenario, Unpause
 from bot.schedule import Span, Timetable, parse_schedule, parse_zone
 

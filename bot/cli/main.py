@@ -6,7 +6,14 @@ from contextlib import suppress
 
 import click
 
-from bot.cli import answers, audit, demo, operate, preview, simulate
+from bot.cli import (
+    ask_commands,
+    demo_command,
+    operate,
+    preview_command,
+    record_commands,
+    simulate_command,
+)
 from bot.errors import UserError
 
 
@@ -20,9 +27,9 @@ def cli() -> None:
 
 
 for command in (
-    *(demo.demo, operate.serve, operate.doctor, operate.manifest, operate.backup),
-    *(answers.ask, answers.questions, simulate.simulate, preview.preview),
-    *(audit.audit, audit.report),
+    *(demo_command.demo, operate.serve, operate.doctor, operate.manifest, operate.backup),
+    *(ask_commands.ask, ask_commands.questions, simulate_command.simulate),
+    *(preview_command.preview, record_commands.audit, record_commands.report),
 ):
     cli.add_command(command)
 

@@ -12,10 +12,10 @@ from bot import app
 from bot.cli import wiring
 from bot.config import Environment
 from bot.errors import UserError
-from bot.handlers.checkup import MANIFEST, slack_checks
+from bot.handlers.slack.setup_checks import MANIFEST, slack_checks
 from bot.store.database import Store
-from bot.workflow import checkup
 from bot.workflow.context import Context, system_clock
+from bot.workflow.doctor import Check, airflow_checks, knowledge_checks, store_checks
 
 
 @click.command()
@@ -44,18 +44,18 @@ def doctor() -> None:
         airflows = environment.airflows(config)
     logging.disable(logging.WARNING)
     approvers = any(policy.every_approver for policy in config.policies.values())
-    checks: list[checkup.Check] = [
+    checks: list[Check] = [
         (
             "Config",
             lambda: "valid" if approvers else "no approvers, so the bot answers and previews only",
         ),
-        *checkup.store_checks(Store(database), system_clock()),
-        *checkup.knowledge_checks(wiring.knowledge_base(config)),
+        *store_checks(Store(database), system_clock()),
+        *knowledge_checks(wiring.knowledge_base(config)),
         *slack_checks(app.slack_client(slack, patient=True), slack, config.policies.values()),
         *(
             c
             for each in wiring.deployments(config, airflows).values()
-            for c in checkup.airflow_checks(each)
+            for c in airflow_checks(each)
         ),
     ]
     failed = []
@@ -79,5 +79,5 @@ def manifest() -> None:
 @click.argument("path", type=click.Path(path_type=Path))
 def backup(path: Path) -> None:
     """Copy the database to a new file. The copy is consistent even while the bot runs."""
-    wiring.existing_store().back_up(path)
+    wiring.configured_store().back_up(path)
     click.echo(f"Backed up to {path}")

@@ -1,11 +1,12 @@
 """Builds the parts that commands share from the environment."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from bot.airflow import Connection
 from bot.answers import DEFAULT_MODEL, KnowledgeBase
 from bot.config import AirflowSettings, Config, Environment
-from bot.store.database import Store
+from bot.store.database import Store, Tables
 from bot.workflow.catalog import Catalog
 from bot.workflow.context import Deployment
 
@@ -22,8 +23,12 @@ def knowledge_base(config: Config) -> KnowledgeBase:
     return KnowledgeBase(config.answers.folder, config.answers.model or DEFAULT_MODEL)
 
 
-def existing_store() -> Store:
+def configured_store() -> Store:
     with Environment() as environment:
-        store = Store(environment.database())
-    store.check_format()
-    return store
+        return Store(environment.database())
+
+
+@contextmanager
+def records() -> Iterator[Tables]:
+    with configured_store().opened_for_reading() as store, store.reading() as tables:
+        yield tables

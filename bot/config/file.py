@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from bot.errors import UserError
-from bot.planning.policy import DagSettings, Freeze, Model, Policy, Rule
+from bot.policy.rules import DagSettings, Freeze, Model, Policy, Rule
 
 DeploymentName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
 

@@ -41,11 +41,14 @@ def airflow_settings(
         "NO_PROXY": "*",
     }
     if version.startswith("2."):
+        # The bot waits for a parse before and after its work, and 2.9 cannot be asked for one.
+        reparse = 10 if version.startswith("2.9.") else REPARSE_SECONDS
         options |= {
             "api.auth_backends": "airflow.api.auth.backend.basic_auth",
+            "core.min_serialized_dag_fetch_interval": 0,
             "database.sql_alchemy_conn": f"sqlite:///{home}/airflow.db?timeout=30",
             "scheduler.dag_dir_list_interval": LIST_FILES_SECONDS,
-            "scheduler.min_file_process_interval": REPARSE_SECONDS,
+            "scheduler.min_file_process_interval": reparse,
             "webserver.base_url": url,
             "webserver.secret_key": secret,
             "webserver.web_server_host": LOOPBACK,

@@ -1,1 +1,1 @@
-"""Slack listeners: acknowledge, call a use case, show a view."""
+"""Front ends: each establishes the Principal, calls a use case and shows a view."""

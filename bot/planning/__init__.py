@@ -1,1 +1,1 @@
-"""Intents, Plans, findings and the approval policy. Nothing here does I/O."""
+"""From an Intent and what Airflow shows to a Plan, with its findings. Nothing here does I/O."""

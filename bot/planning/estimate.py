@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from math import ceil
 from zoneinfo import ZoneInfo
 
-from bot.planning.plan import Estimate, Pace, Plan
+from bot.parsing.window import Window
+from bot.planning.plan import Estimate, Pace, Plan, Target
 from bot.planning.snapshot import Surroundings
-from bot.planning.window import Window
 
 # Between one run's end and the next one's start lies about one turn of the scheduler.
 HANDOVER_SECONDS = 1
@@ -15,36 +15,49 @@ HANDOVER_SECONDS = 1
 ONE_BY_ONE_SECONDS = 3
 # Airflow closes finished backfills every 30 s, and takes no new one until then.
 CLOSING_SECONDS = 30
+BATCH_SECONDS = 600
+# However long a run takes, a batch has enough of them for this many in a row.
+FEWEST_WAVES = 3
 
 
 def estimate(plan: Plan, surroundings: Surroundings, now: datetime) -> Estimate | None:
-    if surroundings.run_seconds is None or not plan.touched:
+    each, pace, runs = surroundings.run_seconds, plan.target.pace, len(plan.steps)
+    if each is None or not runs:
         return None
-    runs = len(plan.touched)
-    work = work_seconds(runs, surroundings.run_seconds, plan.pace, canary=plan.pace.canary)
-    return Estimate(
-        run_seconds=surroundings.run_seconds,
-        task_seconds=surroundings.task_seconds * runs,
-        work_seconds=work,
-        finish=finish_time(plan, work, now),
-    )
+    work = work_seconds(runs, each, pace, canary=pace.canary)
+    return Estimate(each, surroundings.task_seconds * runs, work, finish_time(plan, work, now))
+
+
+def batch_size(pace: Pace, run_seconds: float | None) -> int | None:
+    """A cancel or a throttle waits for the batch, so it holds about ten minutes' work."""
+    waves = int(BATCH_SECONDS / (run_seconds + HANDOVER_SECONDS)) if run_seconds is not None else 0
+    return pace.batch_size and min(pace.batch_size, _width(pace) * max(waves, FEWEST_WAVES))
 
 
 def work_seconds(runs: int, run_seconds: float, pace: Pace, *, canary: bool) -> float:
     rest = runs - canary
-    size = pace.batch_size or max(rest, 1)
+    size = batch_size(pace, run_seconds) or max(rest, 1)
     batches = [1] * canary + [min(size, rest - sent) for sent in range(0, rest, size)]
-    width = 1 if pace.depends_on_past else pace.concurrency
-    waves = sum(ceil(batch / width) for batch in batches)
+    waves = sum(ceil(batch / _width(pace)) for batch in batches)
     waits = (len(batches) - 1) * CLOSING_SECONDS / 2 if pace.batch_size and batches else 0
     handover = HANDOVER_SECONDS if pace.batch_size else ONE_BY_ONE_SECONDS
     return waves * (run_seconds + handover) + waits
 
 
+def _width(pace: Pace) -> int:
+    return 1 if pace.depends_on_past else pace.concurrency
+
+
+def earliest_start(plan: Plan, target: Target, now: datetime) -> datetime | None:
+    """None if its windows are never open together."""
+    start = max(now, plan.effect.settings.start_at or now)
+    return next_opening(target.pace.windows, target.zone, start)
+
+
 def finish_time(plan: Plan, seconds: float, now: datetime) -> datetime:
     """When that much work ends, allowing for the Plan's start time and windows."""
-    windows, zone = plan.pace.windows, plan.zone
-    clock, left = max(now, plan.scope.start_at or now), timedelta(seconds=seconds)
+    windows, zone = plan.target.pace.windows, plan.target.zone
+    clock, left = max(now, plan.effect.settings.start_at or now), timedelta(seconds=seconds)
     horizon = now + timedelta(days=3650)
     while windows and clock < horizon and (opens := next_opening(windows, zone, clock)):
         clock = min(window.next_close(opens, zone) for window in windows)

@@ -1,8 +1,9 @@
-"""The Plan: every run that a request touches, and what happens to each."""
+"""The Plan: an Effect, which is what an approver agrees to, and Advice about it."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -10,70 +11,59 @@ from zoneinfo import ZoneInfo
 
 from pydantic import TypeAdapter
 
-from bot.planning import wording
-from bot.planning.dag import Dependent, RunState
-from bot.planning.intent import ClearScope, Options
-from bot.planning.secrets import redact
-from bot.planning.window import Window
-from bot.schedule import Interval, Span
+from bot.dags.fingerprint import Fingerprint
+from bot.dags.model import Conf, Dependent
+from bot.parsing.intent import Options
+from bot.parsing.window import Window
+from bot.planning.scope import Scope
+from bot.planning.step import Skipped, Step
+from bot.policy.terms import Labels, Work
+from bot.remarks import Remark
 
 
 @dataclass(frozen=True)
-class Scope:
-    """An Intent with its dates pinned to instants, so that it means the same tomorrow."""
+class Pace:
+    """How the runner feeds one DAG's steps to Airflow."""
 
-    deployment: str
-    dag_id: str
-    span: Span
-    options: Options = field(default_factory=Options)
-    exclusions: tuple[Span, ...] = ()
-    # If set, no other logical date is touched.
-    only: tuple[datetime, ...] | None = None
-    # A date before this with no run may be purged history rather than a gap.
-    known_from: datetime | None = None
-    clear: ClearScope | None = None
-    start_at: datetime | None = None
-    # How Airflow's CLI would have read a pasted command's dates.
-    pasted_span: Span | None = None
-    notes: tuple[str, ...] = ()
-
-    @property
-    def runs_latest_code(self) -> bool:
-        """Airflow's own defaults: a backfill moves to the latest code, and a clear does not."""
-        chosen = self.options.latest_version
-        return self.clear is None if chosen is None else chosen
-
-
-class Action(StrEnum):
-    CREATE = "create"
-    RERUN = "rerun"
-    SKIP = "skip"
-
-
-class Skip(StrEnum):
-    SUCCEEDED = "already succeeded"
-    FAILED = "already failed"
-    IN_FLIGHT = "queued or running"
-    NOT_DUE = "not yet due"
-    EXCLUDED = "left out"
-    UNKNOWN = "older than Airflow's history"
+    concurrency: int
+    # The most runs in a native backfill, or None where every step is started by itself.
+    batch_size: int | None
+    canary: bool
+    breaker: int
+    windows: tuple[Window, ...] = ()
+    depends_on_past: bool = False
 
 
 @dataclass(frozen=True)
-class PlannedRun:
-    logical_date: datetime
-    action: Action
-    # None where the API does not reveal it.
-    interval: Interval | None = None
-    why: Skip | None = None
-    prior_state: RunState | None = None
-    partition_key: str | None = None
-    # For a clear: the task of each instance to clear, so a mapped task repeats.
+class Target:
+    """A DAG that the Plan touches."""
+
+    dag: Labels
+    fingerprint: Fingerprint
+    zone_name: str
+    pace: Pace
     tasks: tuple[str, ...] = ()
+    partitioned: bool = False
 
     @property
-    def ds(self) -> str:
-        return self.logical_date.astimezone(UTC).date().isoformat()
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.zone_name)
+
+
+@dataclass(frozen=True)
+class Settings:
+    conf: Conf | None = None
+    latest_code: bool = True
+    backwards: bool = False
+    start_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Effect:
+    deployment: str
+    targets: tuple[Target, ...]
+    settings: Settings
+    steps: tuple[Step, ...]
 
 
 class Level(StrEnum):
@@ -85,23 +75,9 @@ class Level(StrEnum):
 @dataclass(frozen=True)
 class Finding:
     level: Level
-    message: str
-    advice: str
+    remark: Remark
     # Options with which the problem goes away.
     remedy: Options | None = None
-
-
-@dataclass(frozen=True)
-class Pace:
-    """How the runner feeds the Plan to Airflow."""
-
-    concurrency: int
-    # Runs to a native backfill, or None where the runner starts them one by one.
-    batch_size: int | None
-    canary: bool
-    breaker: int
-    windows: tuple[Window, ...] = ()
-    depends_on_past: bool = False
 
 
 @dataclass(frozen=True)
@@ -113,90 +89,87 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Plan:
-    scope: Scope
-    tags: tuple[str, ...]
-    owners: tuple[str, ...]
-    schedule: str
-    zone_name: str
-    # Where the dates and the zone came from, in words.
-    basis: str
-    # Changes with the DAG's schedule, `max_active_runs` or source file.
-    fingerprint: str
-    runs: tuple[PlannedRun, ...]
-    pace: Pace
-    partitioned: bool = False
-    task_count: int = 0
-    # The DAGs that this one's sensors wait for.
-    waits_for: tuple[str, ...] = ()
+class Advice:
+    schedule: Remark
+    # Where the dates and the zone came from.
+    basis: Remark
+    skipped: tuple[Skipped, ...] = ()
+    findings: tuple[Finding, ...] = ()
     estimate: Estimate | None = None
     dependents: tuple[Dependent, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    # The DAGs that this one's sensors wait for.
+    waits_for: tuple[str, ...] = ()
+    # For a Plan that replaces an approved one: what changed, and the lines that show it.
+    changes: tuple[Remark, ...] = ()
+    diff: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    # How each DAG's steps were chosen, so that they can be chosen again. The DAG named is first.
+    scopes: tuple[Scope, ...]
+    effect: Effect
+    advice: Advice
 
     @property
-    def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.zone_name)
-
-    @cached_property
-    def touched(self) -> tuple[PlannedRun, ...]:
-        return tuple(run for run in self.runs if run.action is not Action.SKIP)
+    def scope(self) -> Scope:
+        return self.scopes[0]
 
     @property
-    def reruns(self) -> tuple[PlannedRun, ...]:
-        return tuple(run for run in self.touched if run.action is Action.RERUN)
+    def target(self) -> Target:
+        return self.effect.targets[0]
 
     @property
-    def at_once(self) -> int:
-        return min(self.pace.concurrency, len(self.touched))
+    def steps(self) -> tuple[Step, ...]:
+        return self.effect.steps
 
     @property
-    def reruns_successes(self) -> bool:
-        return any(run.prior_state is RunState.SUCCESS for run in self.touched)
+    def runs(self) -> list[Step | Skipped]:
+        return sorted([*self.steps, *self.advice.skipped], key=lambda run: run.date)
 
     @property
-    def blocks(self) -> tuple[Finding, ...]:
-        return tuple(finding for finding in self.findings if finding.level is Level.BLOCK)
+    def blocks(self) -> list[Finding]:
+        return [finding for finding in self.advice.findings if finding.level is Level.BLOCK]
 
     @property
-    def headline(self) -> str:
-        """Such as "31 runs (28 new, 3 rerun)"."""
-        runs, reruns = wording.count(len(self.touched), "run"), len(self.reruns)
-        if self.scope.clear:
-            instances = sum(len(run.tasks) for run in self.touched)
-            return f"a clear of {wording.count(instances, 'task instance')} in {runs}"
-        if reruns in (0, len(self.touched)):
-            return wording.count(len(self.touched), "rerun" if reruns else "new run")
-        return f"{runs} ({len(self.touched) - reruns:,} new, {reruns:,} rerun)"
-
-    @property
-    def period(self) -> str:
-        """The range as understood. A clear's may be open-ended, so there it is what was found."""
-        span = self.scope.span
-        if self.scope.clear and self.runs:
-            span = Span(self.runs[0].logical_date, self.runs[-1].logical_date)
-        return f"{wording.period(span, self.zone)} ({self.zone_name})"
-
-    @property
-    def subject(self) -> str:
-        return f"`{self.scope.dag_id}` on {self.scope.deployment}, {self.period}"
+    def confs(self) -> list[Conf | None]:
+        """Every conf that the work could quote."""
+        return [self.effect.settings.conf, *(step.conf for step in self.steps if step.conf)]
 
     @cached_property
     def digest(self) -> str:
-        """Identifies what would be done. Advice and estimates change by the minute, so not them."""
-        scope = replace(self.scope, notes=(), span=Span(_NO_DATE, _NO_DATE), pasted_span=None)
-        effect = replace(
-            self, scope=scope, runs=self.touched, estimate=None, dependents=(), findings=()
-        )
-        return hashlib.sha256(PLAN_JSON.dump_json(effect)).hexdigest()
+        return hashlib.sha256(EFFECT_JSON.dump_json(self.effect)).hexdigest()
 
-    def redacted(self) -> dict[str, Any]:
-        """The Plan as JSON values, fit for the audit log."""
-        data: dict[str, Any] = PLAN_JSON.dump_python(
-            self, mode="json", exclude={"findings": {"__all__": {"remedy"}}}
-        )
-        data["scope"]["options"]["conf"] = redact(self.scope.options.conf)
-        return data
+    @cached_property
+    def works(self) -> list[Work]:
+        """What the policy goes by."""
+        return [
+            Work(target.dag, len({step.key for step in own}), any(s.repeats_successes for s in own))
+            for target in self.effect.targets
+            for own in [[step for step in self.steps if step.dag_id == target.dag.id]]
+        ]
+
+    def target_for(self, dag_id: str) -> Target:
+        return next(target for target in self.effect.targets if target.dag.id == dag_id)
+
+    def scope_for(self, dag_id: str) -> Scope:
+        return next(scope for scope in self.scopes if scope.dag_id == dag_id)
+
+    def with_effect(self, **changes: Any) -> "Plan":
+        return replace(self, effect=replace(self.effect, **changes))
+
+    def with_advice(self, **changes: Any) -> "Plan":
+        return replace(self, advice=replace(self.advice, **changes))
 
 
-_NO_DATE = datetime.min.replace(tzinfo=UTC)
+def joined(plans: Sequence[Plan]) -> Plan:
+    """Plans for one DAG each as one Plan, which has the settings of the first."""
+    whole = replace(plans[0], scopes=tuple(plan.scope for plan in plans))
+    return whole.with_effect(
+        targets=tuple(plan.target for plan in plans),
+        steps=tuple(step for plan in plans for step in plan.steps),
+    ).with_advice(findings=tuple(each for plan in plans for each in plan.advice.findings))
+
+
+EFFECT_JSON = TypeAdapter(Effect)
 PLAN_JSON = TypeAdapter(Plan)

@@ -1,83 +1,59 @@
-"""Turns an Intent and a snapshot of a DAG into a Plan."""
+"""Turns a Scope and a snapshot of its DAG into a Plan."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import datetime
 
-from bot.errors import UserError
-from bot.planning import wording
-from bot.planning.dag import Run, RunState
-from bot.planning.grid import on_grid
-from bot.planning.intent import Intent, Reprocess
-from bot.planning.plan import Action, Pace, Plan, PlannedRun, Scope, Skip
-from bot.planning.policy import Policy
-from bot.planning.snapshot import Profile, Snapshot
-from bot.schedule import Interval, Span, Timetable, runs_in
+from bot.dags.grid import on_grid
+from bot.dags.model import Run, run_key
+from bot.dags.profile import Profile
+from bot.dags.verdict import Verdict, failures
+from bot.parsing.intent import Reprocess
+from bot.planning.picking import narrowed
+from bot.planning.plan import Advice, Effect, Pace, Plan, Settings, Target
+from bot.planning.scope import Scope
+from bot.planning.snapshot import Snapshot
+from bot.planning.step import PlannedRun, Skip, Skipped, Step
+from bot.policy.rules import Policy
+from bot.policy.terms import Labels
+from bot.remarks import Remark, remark
+from bot.schedule import Interval, runs_in
 
 DEFAULT_CONCURRENCY = 3
 BATCH_SIZE = 100
 # Cancelling a backfill fails its queued runs, so few successes are put at stake at once.
 BATCH_SIZE_OVER_SUCCESSES = 10
-ALL_TIME = Span(datetime(1900, 1, 1, tzinfo=UTC), datetime(2500, 1, 1, tzinfo=UTC))
-FURTHEST_START = timedelta(days=30)
-
-
-def pin(intent: Intent, deployment: str, profile: Profile, now: datetime) -> Scope:
-    """Read the Intent's dates in the DAG's zone."""
-    zone = profile.timing.zone
-    span = intent.period.resolve(zone, now)
-    if intent.clear:
-        first = ALL_TIME.first if intent.clear.past else span.first
-        span = Span(first, max(now, span.last) if intent.clear.future else span.last)
-    start_at = intent.start_at.resolve(zone, now) if intent.start_at else None
-    if start_at and not now <= start_at <= now + FURTHEST_START:
-        raise UserError(
-            f"`--at` reads as {wording.moment(start_at, zone)} ({zone}). "
-            f"Give a time in the next {FURTHEST_START.days} days."
-        )
-    server_zone = ZoneInfo(profile.dag.server_zone)
-    return Scope(
-        deployment=deployment,
-        dag_id=profile.dag.id,
-        span=span,
-        options=intent.options,
-        exclusions=tuple(period.resolve(zone, now) for period in intent.exclusions),
-        clear=intent.clear,
-        start_at=start_at,
-        pasted_span=intent.period.as_airflow_reads_it(server_zone) if intent.pasted else None,
-        notes=intent.notes,
-    )
+BY_ASSETS = ("asset_triggered", "dataset_triggered")
 
 
 def build(scope: Scope, snapshot: Snapshot, policy: Policy) -> Plan:
-    """The Plan's runs and pace. `review` adds the findings and the estimate."""
-    profile = snapshot.profile
+    """The Plan's Effect. `review` adds the findings and the estimate."""
+    profile, options = snapshot.profile, scope.options
     dag, timing = profile.dag, profile.timing
     calculated = calculate(scope, snapshot)
-    trusted = is_confirmed(calculated, snapshot)
-    proposed = _clears(snapshot) if scope.clear else _runs(scope, snapshot, calculated, trusted)
-    runs = _narrowed(tuple(proposed), scope)
-    if not dag.schedule and not scope.clear:
-        runs = ()
-    source = "Airflow's dry run" if scope.clear or not trusted else "the calculator"
-    if trusted and snapshot.listed is not None:
-        source += ", confirmed by Airflow's dry run"
-    plan = Plan(
-        scope=scope,
-        tags=dag.tags,
-        owners=dag.owners,
-        schedule=describe_schedule(profile),
-        zone_name=timing.zone.key,
-        basis=f"Runs from {source}. The zone is {timing.origin}.",
-        fingerprint=profile.fingerprint,
-        runs=runs,
-        pace=Pace(1, None, canary=False, breaker=policy.breaker),
-        partitioned=dag.partitioned,
-        task_count=len(profile.tasks),
+    trusted = not scope.clear and is_confirmed(calculated, snapshot)
+    scheduled = {run.key: run for run in _on_schedule(scope, snapshot, calculated, trusted)}
+    others = _off_schedule(scope, snapshot, scheduled)
+    runs = sorted([*scheduled.values(), *others], key=lambda run: run.date)
+    steps = [run for run in runs if isinstance(run, Step)]
+    labels = Labels(dag.id, dag.tags, dag.owners)
+    target = Target(
+        labels,
+        profile.fingerprint,
+        timing.zone.key,
+        _pace(scope, steps, profile, policy, labels),
+        tuple(sorted(profile.graph.tasks)),
+        dag.partitioned,
+    )
+    settings = Settings(options.conf, scope.runs_latest_code, options.run_backwards, scope.start_at)
+    source = "dry_run" if not trusted else "calculator" if snapshot.listed is None else "both"
+    advice = Advice(
+        schedule=_describe_schedule(profile),
+        basis=remark("basis", source=source if scheduled else "history", origin=timing.origin),
+        skipped=tuple(run for run in runs if isinstance(run, Skipped)),
         waits_for=profile.source.waits_for if profile.source else (),
     )
-    return replace(plan, pace=_pace(plan, profile, policy))
+    return Plan((scope,), Effect(scope.deployment, (target,), settings, tuple(steps)), advice)
 
 
 def calculate(scope: Scope, snapshot: Snapshot) -> dict[datetime, Interval]:
@@ -100,107 +76,134 @@ def disagreement(calculated: dict[datetime, Interval], snapshot: Snapshot) -> se
     expected = {
         date
         for date, interval in calculated.items()
-        if interval.end < snapshot.now and not _in_flight(date, snapshot)
+        if interval.end < snapshot.now
+        and not _in_flight(snapshot.existing.get(run_key(date)), snapshot)
     }
     if not snapshot.profile.timing.knows_intervals and expected:
         expected.remove(max(expected))
     return (expected - snapshot.listed.keys()) | (snapshot.listed.keys() - calculated.keys())
 
 
-def left_out_by(scope: Scope) -> Callable[[datetime], bool]:
-    only = None if scope.only is None else set(scope.only)
-    return lambda date: (
-        (only is not None and date not in only) or any(date in span for span in scope.exclusions)
-    )
-
-
-def describe_schedule(profile: Profile) -> str:
-    dag, timing = profile.dag, profile.timing
-    if not dag.schedule:
-        return "no time schedule"
-    if dag.partitioned:
-        return f"`{dag.schedule}`, partitioned"
-    if timing.schedule is None:
-        return f"`{dag.schedule}`, a custom timetable"
-    if not timing.knows_intervals:
-        return f"`{dag.schedule}`"
-    is_trigger = timing.schedule.timetable is Timetable.TRIGGER
-    return f"`{dag.schedule}`, {'trigger timetable' if is_trigger else 'data intervals'}"
-
-
-def _runs(
+def _on_schedule(
     scope: Scope, snapshot: Snapshot, calculated: dict[datetime, Interval], trusted: bool
-) -> Iterator[PlannedRun]:
-    listed, existing = snapshot.listed, snapshot.existing
-    if trusted:
-        dates = set(calculated)
-    else:
-        dates = {*(listed or ()), *(date for date in existing if _in_flight(date, snapshot))}
-    knows_intervals = trusted and snapshot.profile.timing.knows_intervals
-    for date in sorted(dates):
-        run = existing.get(date)
+) -> Iterator[Step | Skipped]:
+    listed, profile = snapshot.listed, snapshot.profile
+    if scope.clear or not profile.dag.schedule:
+        return
+    busy = (run.logical_date for run in snapshot.existing.values() if _in_flight(run, snapshot))
+    for date in calculated if trusted else {*(listed or ()), *filter(None, busy)}:
+        run = snapshot.existing.get(key := run_key(date))
         is_due = calculated[date].end < snapshot.now if listed is None else date in listed
-        why = _why_skip(run, scope.options.reprocess, is_due)
-        if _in_flight(date, snapshot):
-            why = Skip.IN_FLIGHT
-        if why is None and run is None and scope.known_from and date < scope.known_from:
-            why = Skip.UNKNOWN
-        yield PlannedRun(
-            logical_date=date,
-            action=Action.SKIP if why else Action.RERUN if run else Action.CREATE,
-            # A rerun keeps the interval it has, even one that a manual trigger gave it.
-            interval=run.interval if run else calculated[date] if knows_intervals else None,
-            why=why,
-            prior_state=run.state if run else None,
-            partition_key=(listed or {}).get(date),
-        )
+        partition_key = (listed or {}).get(date)
+        if run:
+            planned = replace(_as_it_stands(scope, snapshot, run), partition_key=partition_key)
+            why = Skip.IN_FLIGHT if _in_flight(run, snapshot) else _why_leave(scope, planned)
+        else:
+            planned = PlannedRun(
+                dag_id=scope.dag_id,
+                date=date,
+                interval=calculated[date] if trusted and profile.timing.knows_intervals else None,
+                partition_key=partition_key,
+                before=snapshot.recorded.get(key),
+            )
+            why = _why_not_create(scope, date)
+        yield _step_unless(why or (None if is_due else Skip.NOT_DUE), planned, scope, snapshot)
 
 
-def _why_skip(run: Run | None, reprocess: Reprocess, is_due: bool) -> Skip | None:
-    if run and run.state is RunState.SUCCESS and reprocess is not Reprocess.COMPLETED:
-        return Skip.SUCCEEDED
-    if run and reprocess is Reprocess.NONE:
-        return Skip.FAILED
-    return None if is_due else Skip.NOT_DUE
+def _off_schedule(
+    scope: Scope, snapshot: Snapshot, scheduled: dict[str, Step | Skipped]
+) -> Iterator[Step | Skipped]:
+    """Runs that no backfill can address, so that their steps always name their tasks."""
+    for key, run in snapshot.existing.items():
+        is_its_own = run.run_type in BY_ASSETS or not snapshot.profile.dag.schedule
+        if key in scheduled or not (scope.clear or (scope.mend and is_its_own)):
+            continue
+        planned = _as_it_stands(scope, snapshot, run)
+        why = _why_leave(scope, planned) if scope.mends(key) else None
+        step = _step_unless(Skip.IN_FLIGHT if run.in_flight else why, planned, scope, snapshot)
+        if isinstance(step, Step) and step.is_whole:
+            every_task = {each.task_id for each in snapshot.instances_of(run)}
+            step = narrowed(step, scope, snapshot, run, every_task)
+        if isinstance(step, Skipped) or step.tasks:
+            yield step
 
 
-def _clears(snapshot: Snapshot) -> Iterator[PlannedRun]:
-    for date, run in sorted(snapshot.existing.items()):
-        if tasks := snapshot.clearable.get(run.id):
-            action, why = (Action.SKIP, Skip.IN_FLIGHT) if run.in_flight else (Action.RERUN, None)
-            yield PlannedRun(date, action, run.interval, why, run.state, tasks=tasks)
-
-
-def _narrowed(runs: tuple[PlannedRun, ...], scope: Scope) -> tuple[PlannedRun, ...]:
-    is_left_out = left_out_by(scope)
-    return tuple(
-        replace(run, action=Action.SKIP, why=Skip.EXCLUDED)
-        if run.action is not Action.SKIP and is_left_out(run.logical_date)
-        else run
-        for run in runs
+def _as_it_stands(scope: Scope, snapshot: Snapshot, run: Run) -> PlannedRun:
+    failed = failures(snapshot.instances_of(run), snapshot.may_fail)
+    return PlannedRun(
+        dag_id=scope.dag_id,
+        date=run.date,
+        undated_id=None if run.logical_date else run.id,
+        # A rerun keeps the interval it has, even one that a manual trigger gave it.
+        interval=run.interval,
+        state=run.state,
+        before=Verdict.FAILED if snapshot.has_failed(run) else Verdict.SUCCEEDED,
+        failed_task=failed[0].task_id if failed else None,
     )
 
 
-def _pace(plan: Plan, profile: Profile, policy: Policy) -> Pace:
-    options = plan.scope.options
-    in_batches = profile.abilities.native_backfills and not plan.scope.clear
-    batch_size = BATCH_SIZE_OVER_SUCCESSES if plan.reruns_successes else BATCH_SIZE
+def _why_leave(scope: Scope, run: PlannedRun) -> Skip | None:
+    reprocess = scope.options.reprocess
+    if scope.mend:
+        reprocess = Reprocess.FAILED if scope.mends(run.key) else Reprocess.COMPLETED
+    if run.before is Verdict.SUCCEEDED:
+        return None if reprocess is Reprocess.COMPLETED else Skip.SUCCEEDED
+    return Skip.FAILED if reprocess is Reprocess.NONE else None
+
+
+def _why_not_create(scope: Scope, date: datetime) -> Skip | None:
+    if not scope.creates:
+        return Skip.NEVER_RAN
+    return Skip.UNKNOWN if scope.known_from and date < scope.known_from else None
+
+
+def _step_unless(
+    why: Skip | None, planned: PlannedRun, scope: Scope, snapshot: Snapshot
+) -> Step | Skipped:
+    run = snapshot.existing.get(planned.key)
+    facts = {name: getattr(planned, name) for name in PlannedRun.__dataclass_fields__}
+    if why or scope.leaves_out(planned.key, planned.date):
+        return Skipped(**facts, why=why or Skip.EXCLUDED)
+    if run is None:
+        return Step(**facts)
+    succeeded = {each.task_id for each in snapshot.instances_of(run) if each.state == "success"}
+    step = Step(**facts, conf=run.conf, repeats=tuple(sorted(succeeded)))
+    in_part = narrowed(step, scope, snapshot, run, snapshot.reach.get(run.id, set()))
+    return in_part if in_part.tasks or scope.clear else step
+
+
+def _pace(
+    scope: Scope, steps: Sequence[Step], profile: Profile, policy: Policy, labels: Labels
+) -> Pace:
+    options, whole = scope.options, [step for step in steps if step.is_whole]
+    at_stake = any(step.repeats_all for step in whole)
+    batch_size = BATCH_SIZE_OVER_SUCCESSES if at_stake else BATCH_SIZE
     usual = max(1, min(DEFAULT_CONCURRENCY, profile.dag.max_active_runs))
     return Pace(
         concurrency=options.max_active_runs or usual,
-        batch_size=batch_size if in_batches else None,
-        canary=options.canary and len(plan.touched) > policy.canary_above,
+        batch_size=batch_size if whole and profile.abilities.native_backfills else None,
+        canary=options.canary and len(steps) > policy.canary_above,
         # Under depends_on_past, the runs after a failure would not fail but hang.
         breaker=1 if profile.waits_for_past else policy.breaker,
-        windows=(*policy.windows_for(plan), *filter(None, [options.window])),
+        windows=(*policy.windows_for(labels), *filter(None, [options.window])),
         depends_on_past=bool(profile.waits_for_past),
     )
 
 
-def _in_flight(date: datetime, snapshot: Snapshot) -> bool:
-    if (run := snapshot.existing.get(date)) is None:
+def _describe_schedule(profile: Profile) -> Remark:
+    dag, timing = profile.dag, profile.timing
+    if not dag.schedule:
+        return remark("no_schedule")
+    kind = timing.schedule.timetable.value if timing.schedule else "custom"
+    if timing.schedule and not timing.knows_intervals:
+        kind = "unknown"
+    return remark("schedule", rule=dag.schedule, kind="partitioned" if dag.partitioned else kind)
+
+
+def _in_flight(run: Run | None, snapshot: Snapshot) -> bool:
+    if run is None:
         return False
     # A run that ended while Airflow was being read may still have been in flight for the dry run.
     just_ended = run.ended_at is not None and run.ended_at >= snapshot.now
-    is_unlisted = snapshot.listed is not None and date not in snapshot.listed
+    is_unlisted = snapshot.listed is not None and run.date not in snapshot.listed
     return run.in_flight or (just_ended and is_unlisted)

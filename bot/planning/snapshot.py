@@ -1,57 +1,12 @@
-"""Everything read from Airflow that a Plan is built from."""
+"""Everything that a Plan is built from, once it has been read."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
-from bot.planning.dag import Abilities, Backfill, Dag, Dependent, Pool, Run, Task
-from bot.planning.forecast import Forecast
-from bot.planning.source import SourceFacts
-from bot.planning.timing import Timing
-from bot.schedule import Span
-
-
-@dataclass(frozen=True)
-class Profile:
-    """A DAG, whatever the range."""
-
-    abilities: Abilities
-    dag: Dag
-    tasks: tuple[Task, ...]
-    timing: Timing
-    # None where the source cannot be read.
-    source: SourceFacts | None
-    fingerprint: str
-    # The runs with the latest logical dates, newest first.
-    latest: tuple[Run, ...] = ()
-
-    @property
-    def waits_for_past(self) -> tuple[str, ...]:
-        return tuple(task.id for task in self.tasks if task.depends_on_past)
-
-    def bounds(self, span: Span) -> Span:
-        """What a backfill has to be given, to cover the logical dates in the span."""
-        ends = span.first + self.timing.lag, span.last + self.timing.lag
-        if not self.dag.partitioned:
-            return Span(*ends)
-        # Airflow drops a bound's offset, and reads its clock in the timetable's zone.
-        return Span(*(end.astimezone(self.timing.zone).replace(tzinfo=UTC) for end in ends))
-
-    @property
-    def is_calculable(self) -> bool:
-        return self.timing.schedule is not None and not self.dag.partitioned
-
-    @property
-    def start_date(self) -> datetime | None:
-        """A DAG may leave it to `default_args`, and then only its tasks show it."""
-        starts = filter(None, (task.start_date for task in self.tasks))
-        return self.dag.start_date or min(starts, default=None)
-
-    @property
-    def end_date(self) -> datetime | None:
-        """Likewise: the scheduler stops once every task has ended."""
-        ends = [task.end_date for task in self.tasks if task.end_date]
-        has_ended = ends and len(ends) == len(self.tasks)
-        return self.dag.end_date or (max(ends) if has_ended else None)
+from bot.dags.forecast import Forecast
+from bot.dags.model import Backfill, Dependent, Pool, Run, TaskInstance, is_stranded
+from bot.dags.profile import Profile
+from bot.dags.verdict import Verdict, has_failed
 
 
 @dataclass(frozen=True)
@@ -60,31 +15,57 @@ class Snapshot:
 
     profile: Profile
     now: datetime
-    existing: dict[datetime, Run] = field(default_factory=dict)
+    # By key.
+    existing: dict[str, Run] = field(default_factory=dict)
     # What Airflow's dry run would touch if it reprocessed everything: each date, with its
     # partition key. None where there is no dry run.
     listed: dict[datetime, str | None] | None = None
-    # For a clear: the tasks that Airflow's dry run names, by run id.
-    clearable: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # By run id: all the task instances of a run that may be rerun, or else its failed ones.
+    instances: dict[str, list[TaskInstance]] = field(default_factory=dict)
+    # By run id: the tasks that Airflow would clear, given those that were picked in the run.
+    reach: dict[str, set[str]] = field(default_factory=dict)
+    may_fail: tuple[str, ...] = ()
+    # By key: how runs that the bot launched ended, whether or not Airflow still has them.
+    recorded: dict[str, Verdict] = field(default_factory=dict)
     # For a fixed interval: an instant on its grid.
     anchor: datetime | None = None
     backfills: tuple[Backfill, ...] = ()
     # False where a backfill over one run's logical date would not make that run.
     addressable: bool = True
 
+    def instances_of(self, run: Run) -> list[TaskInstance]:
+        return self.instances.get(run.id, [])
+
+    def has_failed(self, run: Run) -> bool:
+        return not run.in_flight and has_failed(run, self.instances_of(run), self.may_fail)
+
+    def is_stranded(self, run: Run) -> bool:
+        return is_stranded(run, self.backfills, self.profile.abilities)
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another open request on the DAG."""
+
+    id: int
+    requester: str
+    holds_dag: bool
+    # The keys of the runs that it has yet to finish.
+    keys: frozenset[str]
+
 
 @dataclass(frozen=True)
 class Surroundings:
-    """What else bears on a Plan's findings and estimate, though not on its runs."""
+    """What else bears on a Plan's findings and estimate, though not on its steps."""
 
     pools: tuple[Pool, ...] = ()
     active: tuple[Run, ...] = ()
     previous: Run | None = None
+    oldest: Run | None = None
     forecast: Forecast | None = None
     # None where Airflow would not say.
     dependents: tuple[Dependent, ...] | None = ()
     run_seconds: float | None = None
     task_seconds: float = 0
-    # The request of ours that is at work on the DAG, in words.
-    holder: str | None = None
+    rivals: tuple[Rival, ...] = ()
     foreign_backfill: Backfill | None = None

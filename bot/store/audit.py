@@ -12,7 +12,8 @@ from typing import Any
 from sqlite_utils import Database
 
 from bot.errors import UserError
-from bot.planning.events import Actor, Entry, Event, Kind
+from bot.policy.principal import Actor
+from bot.requests.events import Entry, Event, Kind
 from bot.schedule import Span
 from bot.store.stamps import stamp
 
@@ -23,7 +24,7 @@ COLUMNS = "seq, time, actor, actor_name, event, request, deployment, dag, summar
 class AuditFilter:
     request: int | None = None
     dag: str | None = None
-    # A Slack member id or a name.
+    # An id or a name.
     person: str | None = None
     span: Span | None = None
 
@@ -35,6 +36,7 @@ class AuditLog:
     def append(
         self,
         event: Event,
+        summary: str,
         time: datetime,
         request: int | None = None,
         deployment: str | None = None,
@@ -42,15 +44,19 @@ class AuditLog:
     ) -> int:
         last = self._db.execute("SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1").fetchone()
         seq, previous = last or (0, "")
+        detail = {"code": event.remark.code, **event.detail}
         row = [
             *(seq + 1, stamp(time), event.actor.id, event.actor.name, event.kind.value),
-            *(request, deployment, dag, event.summary, json.dumps(event.detail, default=str)),
+            *(request, deployment, dag, summary, json.dumps(detail, default=str)),
         ]
         self._db.execute(
             f"INSERT INTO events ({COLUMNS}) VALUES ({', '.join('?' * (len(row) + 1))})",
             [*row, _hash(previous, row)],
         )
         return int(seq + 1)
+
+    def length(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
 
     def get(self, seq: int) -> Entry:
         return _entry(
@@ -107,8 +113,8 @@ def _parse_head(head: str) -> tuple[int, str]:
 def _entry(row: Sequence[Any]) -> Entry:
     seq, time, actor, name, kind, request, deployment, dag, summary, detail, digest = row
     try:
-        event = Event(Kind(kind), summary, Actor(actor, name), json.loads(detail))
-        return Entry(seq, datetime.fromisoformat(time), event, request, deployment, dag, digest)
+        what = Kind(kind), summary, Actor(actor, name), json.loads(detail)
+        return Entry(seq, datetime.fromisoformat(time), *what, request, deployment, dag, digest)
     except (ValueError, TypeError):
         raise UserError(
             f"Event {seq} was changed, and cannot be read. Compare the log with a backup."

@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from bot.store import second_format
+
 migrations = Migrations("backfill_bot")
 
 FIRST_FORMAT = [
@@ -71,3 +73,8 @@ FIRST_FORMAT = [
 def first_format(db: Database) -> None:
     for statement in FIRST_FORMAT:
         db.execute(statement)
+
+
+@migrations()
+def steps_and_legs(db: Database) -> None:
+    second_format.convert(db)

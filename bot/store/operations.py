@@ -27,6 +27,12 @@ class Operations:
         row: tuple[str, str] | None = self._db.execute(query, [deployment]).fetchone()
         return row
 
+    def is_restored(self) -> bool:
+        return bool(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+    def set_restored(self, restored: bool) -> None:
+        self._db.execute(f"PRAGMA user_version = {int(restored)}")
+
     def beat(self, now: datetime) -> None:
         self._db.execute("INSERT OR REPLACE INTO heartbeat VALUES (1, ?)", [stamp(now)])
 

@@ -58,6 +58,11 @@ class Outbox:
     def card_lost(self, card: Card) -> None:
         self._db.execute("UPDATE cards SET ts = NULL WHERE request = ?", [card.request])
 
+    def channel_of(self, request: int) -> str:
+        return str(
+            self._db.execute("SELECT channel FROM cards WHERE request = ?", [request]).fetchone()[0]
+        )
+
     def announce(self, event: int, channel: str, request: int | None = None) -> None:
         self._db.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?)", [event, request, channel])
 

@@ -15,8 +15,9 @@ class Plans:
         self._db = db
 
     def add(self, plan: Plan, owner: str, drafted_at: datetime | None = None) -> int:
+        # Ids are random, so that a restored database gives an old button's to no other Plan.
         added = self._db.execute(
-            "INSERT INTO plans (owner, drafted_at, body) VALUES (?, ?, ?) RETURNING id",
+            "INSERT INTO plans VALUES (abs(random() / 4), ?, ?, ?) RETURNING id",
             [owner, drafted_at and stamp(drafted_at), PLAN_JSON.dump_json(plan).decode()],
         )
         return int(added.fetchone()[0])

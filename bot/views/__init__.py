@@ -1,1 +1,1 @@
-"""Our values as Block Kit. Nothing here does I/O."""
+"""Our values as words, Block Kit and rows of data. Nothing here does I/O."""

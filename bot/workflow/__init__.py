@@ -1,1 +1,1 @@
-"""The use cases, and the runner that sees approved requests through."""
+"""The use cases, which know no front end."""

@@ -6,9 +6,8 @@ from difflib import get_close_matches
 from threading import Lock, Thread
 
 from bot.airflow import AirflowError, Connection
-from bot.errors import UserError
-from bot.planning import wording
-from bot.planning.dag import DagListing
+from bot.dags.model import DagListing
+from bot.workflow.refusal import RefusalError
 
 FRESH_SECONDS = 60
 
@@ -47,10 +46,7 @@ class Catalog:
             return same[0]
         containing = [name for name in names if typed.lower() in name.lower()]
         nearest = dict.fromkeys([*same, *get_close_matches(typed.lower(), names), *containing])
-        hint = f"The nearest: {wording.names(list(nearest)[:3])}."
-        if not nearest:
-            hint = "A bare `/backfill` opens a form that searches them."
-        raise UserError(f"Airflow has no DAG named `{typed}`. {hint}")
+        raise RefusalError("no_such_dag", name=typed, nearest=list(nearest)[:3])
 
     def _is_stale(self) -> bool:
         return time.monotonic() - self._read_at > FRESH_SECONDS

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from bot.airflow import Airflow, Connection
-from bot.errors import UserError
-from bot.planning import wording
-from bot.planning.policy import Policy
-from bot.planning.request import Request
-from bot.planning.timing import Probe
+from bot.dags.timing import Probe
+from bot.policy.rules import Policy
+from bot.remarks import Remark, remark
+from bot.requests.request import Request
 from bot.store.database import Store, Tables
 from bot.workflow.catalog import Catalog
+from bot.workflow.refusal import RefusalError
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,22 @@ class Deployment:
     policy: Policy
     connection: Connection
     catalog: Catalog
-    # What dry runs showed of each DAG's zone, with the fingerprint that it holds for.
-    probed: dict[str, tuple[str, Probe]] = field(default_factory=dict)
+    # What dry runs showed of each DAG's zone, with the state of the DAG that it holds for.
+    probed: dict[str, tuple[object, Probe]] = field(default_factory=dict)
 
     @property
     def airflow(self) -> Airflow:
         return self.connection.api
 
-    def freeze(self, tables: Tables, now: datetime) -> str | None:
+    def freeze(self, tables: Tables, now: datetime) -> Remark | None:
         """Why nothing may start now, if that is so."""
         if frozen := tables.operations.frozen_by(self.name):
-            return f"Frozen by {frozen[0]}: {frozen[1]}"
+            return remark("frozen", name=frozen[0], reason=frozen[1])
         for period in self.policy.freezes:
             if now in (span := period.span(now)):
-                return f"Freeze period {wording.period(span, period.timezone)}: {period.reason}"
+                return remark(
+                    "freeze_period", span=span, zone=period.timezone, reason=period.reason
+                )
         return None
 
 
@@ -68,4 +70,4 @@ def choose(deployments: Mapping[str, Deployment], name: str | None) -> Deploymen
     for deployment in deployments.values():
         if name is None or deployment.name.lower() == name.lower():
             return deployment
-    raise UserError(f"There is no deployment `{name}`. I know {wording.names(deployments)}.")
+    raise RefusalError("no_such_deployment", name=name, known=list(deployments))

@@ -1,22 +1,23 @@
-"""Pausing, resuming, throttling, cancelling and freezing.
+"""Pausing, resuming, throttling and cancelling a request."""
 
-These change what is stored, so they work while Airflow is down. The runner carries them out.
-"""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from enum import Enum, auto
 
-from bot.errors import UserError
-from bot.planning.events import Event, Kind
-from bot.planning.policy import Person
-from bot.planning.progress import IN_FLIGHT, Progress
-from bot.planning.request import Cause, Request, State
+from bot.policy.access import Right, Subject
+from bot.policy.principal import Principal
+from bot.remarks import remark
+from bot.requests.events import Event, Kind
+from bot.requests.outcome import IN_FLIGHT, Phase
+from bot.requests.progress import Progress, Stop
+from bot.requests.request import GOING, Cause, Request, State
 from bot.store.database import Tables
+from bot.workflow import brakes, journal
+from bot.workflow.access import acting_on, refusals_recorded, require, require_of
 from bot.workflow.context import Context
-from bot.workflow.decisions import is_approver
-from bot.workflow.journal import acting_on, end, refusals_recorded, save
+from bot.workflow.refusal import RefusalError
+
+Change = Callable[[Progress], tuple[Request, Event]]
 
 
 class Cancel(Enum):
@@ -26,91 +27,134 @@ class Cancel(Enum):
     AFTER_BATCH = auto()
 
 
-def pause(context: Context, person: Person, request_id: int) -> Request:
-    with _steering(context, person, "pause", request_id) as (tables, request):
-        paused = request.paused(Cause.PERSON, f"Paused by {person.name}.")
-        return save(tables, paused, context.now(), Event(Kind.PAUSED, "Paused it.", person.actor))
+def pause(context: Context, principal: Principal, request_id: int) -> Stop:
+    def change(progress: Progress) -> tuple[Request, Event]:
+        request = progress.request
+        if request.pause and request.pause.cause is not Cause.AIRFLOW:
+            raise RefusalError("already_paused", request=request.id)
+        if request.unpaused_state not in GOING:
+            raise RefusalError("not_going", request=request.id, state=request.state)
+        paused = request.paused(Cause.PERSON, remark("paused_by", name=principal.name))
+        return paused, Event(Kind.PAUSED, remark("paused"), principal.actor)
+
+    return _stop(context, principal, "pause", request_id, change)
 
 
-def resume(context: Context, person: Person, request_id: int) -> Request:
-    with _steering(context, person, "resume", request_id) as (tables, request):
+def cancel(context: Context, principal: Principal, request_id: int, how: Cancel) -> Stop | Progress:
+    """If it has to be confirmed first, nothing is done, and the request is given as it stands."""
+
+    def change(progress: Progress) -> tuple[Request, Event]:
+        request, now = progress.request, context.now()
+        why = remark("cancelled_by", name=principal.name)
+        if request.state is State.CANCELLING:
+            raise RefusalError("already_cancelling", request=request.id)
+        if not (progress.at(*IN_FLIGHT) or any(leg.batch for leg in request.legs)):
+            ended = request.ended(State.CANCELLED, now, why)
+            return ended, Event(Kind.CANCELLED, remark("ended"), principal.actor)
+        at_once = how is not Cancel.AFTER_BATCH
+        at_stake = [outcome.step.key for outcome in progress.successes_at_stake if at_once]
+        said, detail = remark("cancelling", at_once=at_once), {"successes_at_stake": at_stake}
+        request = request.to(State.CANCELLING) if at_once else _draining(request)
+        return replace(request, ending=why).moved(now), Event(
+            Kind.CANCELLING, said, principal.actor, detail
+        )
+
+    if how is Cancel.IF_HARMLESS:
+        progress = _checked(context, principal, "cancel", request_id, change)
+        if progress.queued_in_batches:
+            return progress
+    return _stop(context, principal, "cancel", request_id, change)
+
+
+def resume(context: Context, principal: Principal, request_id: int) -> Request:
+    with acting_on(context, principal, "resume", request_id) as (tables, progress):
+        _require_steerable(context, principal, "resume", progress)
+        request, now = progress.request, context.now()
         if (stop := request.pause) is None:
-            raise UserError(f"Request {request.id} is not paused: it is {request.state}.")
-        resumed, summary = request.to(stop.resume_to, moved_at=context.now()), "Resumed it."
+            raise RefusalError("not_paused", request=request.id, state=request.state)
         if stop.needs_approver:
-            if person.id == request.requester or not is_approver(context, tables, person, request):
-                raise UserError(
-                    f"{stop.why} Only an approver other than the requester can override that."
-                )
-            finished = tables.requests.progress(request.id).finished
-            waived = stop.cause is Cause.UPSTREAM
-            resumed = replace(resumed, judged_runs=len(finished), waived=waived, setbacks=0)
-            summary = f"Resumed it, overriding: {stop.why}"
-        return save(tables, resumed, context.now(), Event(Kind.RESUMED, summary, person.actor))
+            require_of(context, principal, Right.OVERRIDE, progress, why=stop.why)
+            # Runs that had started go on failing after the breaker trips, as the card shows.
+            failed = [each.id for each in progress.at(Phase.FAILED) if stop.cause is Cause.BREAKER]
+            forgiven = tuple(dict.fromkeys([*request.forgiven, *stop.about, *failed]))
+            legs = tuple(replace(leg, failed_launches=0) for leg in request.legs)
+            request = replace(request, forgiven=forgiven, legs=legs)
+        said = remark("resumed", overriding=stop.why if stop.needs_approver else None)
+        resumed, event = (
+            request.to(stop.resume_to).moved(now),
+            Event(Kind.RESUMED, said, principal.actor),
+        )
+        return journal.save(tables, progress, resumed, now, event).request
 
 
-def throttle(context: Context, person: Person, request_id: int, runs: int) -> Request:
-    with _steering(context, person, "throttle", request_id) as (tables, request):
-        most = tables.plans.get(request.plan_id).pace.concurrency
-        if not 1 <= runs <= most:
-            raise UserError(f"Choose from 1 to {most}, which is what the Plan allows.")
-        event = Event(Kind.THROTTLED, f"Set it to {runs} at a time.", person.actor)
-        return save(tables, replace(request, concurrency=runs), context.now(), event)
+def throttle(context: Context, principal: Principal, request_id: int, runs: int) -> Progress:
+    with acting_on(context, principal, "throttle", request_id) as (tables, progress):
+        _require_steerable(context, principal, "throttle", progress)
+        limits = {each.dag.id: each.pace.concurrency for each in progress.plan.effect.targets}
+        if not 1 <= runs <= max(limits.values()):
+            raise RefusalError("throttle_range", most=max(limits.values()))
+        request = progress.request
+        legs = tuple(
+            replace(leg, concurrency=min(runs, limits[leg.dag_id])) for leg in request.legs
+        )
+        event = Event(Kind.THROTTLED, remark("throttled", runs=runs), principal.actor)
+        return journal.save(tables, progress, replace(request, legs=legs), context.now(), event)
 
 
-def cancel(context: Context, person: Person, request_id: int, how: Cancel) -> tuple[Progress, bool]:
-    """The request, and whether it was cancelled or has to be confirmed first."""
-    with _steering(context, person, "cancel", request_id) as (tables, request):
-        progress, now = tables.requests.progress(request.id), context.now()
-        if how is Cancel.IF_HARMLESS and progress.lost_by_cancelling:
-            return progress, False
-        request = replace(request, cancelled_by=person.name, moved_at=now)
-        if not progress.at(*IN_FLIGHT):
-            said = f"Cancelled by {person.name}."
-            end(tables, request.to(State.CANCELLING), State.CANCELLED, now, said, person.actor)
-        elif how is Cancel.AFTER_BATCH:
-            event = Event(Kind.CANCELLING, "Asked to cancel it after this batch.", person.actor)
-            save(tables, request.drained(), now, event)
-        else:
-            at_stake = [record.logical_date.isoformat() for record in progress.successes_at_stake]
-            detail = {"successes_at_stake": at_stake}
-            event = Event(Kind.CANCELLING, "Asked to cancel it at once.", person.actor, detail)
-            save(tables, request.to(State.CANCELLING, draining=False), now, event)
-        return tables.requests.progress(request.id), True
+def _draining(request: Request) -> Request:
+    """A cancel never starts work, so what is paused, or waits for approval, stays so."""
+    if request.pause:
+        return replace(request, pause=replace(request.pause, resume_to=State.DRAINING))
+    return request.to(State.DRAINING) if request.state is State.RUNNING else request
 
 
-def set_frozen(context: Context, person: Person, reason: str | None, env: str | None) -> list[str]:
-    """Freeze, or with no reason thaw, each deployment that the person approves for."""
-    verb = "freeze" if reason else "thaw"
-    with refusals_recorded(context, person, verb), context.store.writing() as tables:
-        chosen = [context.deployment(env)] if env else context.deployments.values()
-        theirs = [d for d in chosen if person.is_among(d.policy.every_approver)]
-        if not theirs:
-            raise UserError(f"Only an approver can {verb}. You can pause your own requests.")
-        if reason is None and not (theirs := [d for d in theirs if tables.operations.thaw(d.name)]):
-            raise UserError(
-                "Nobody has frozen anything. A freeze period in the config ends by itself."
-            )
-        for deployment in theirs:
-            event = Event(Kind.THAWED, f"Thawed {deployment.name}.", person.actor)
-            if reason:
-                tables.operations.freeze(deployment.name, person.name, reason)
-                event = Event(Kind.FROZEN, f"Froze {deployment.name}: {reason}", person.actor)
-            seq = tables.audit.append(event, context.now(), deployment=deployment.name)
-            for channel in deployment.policy.channels:
-                tables.outbox.announce(seq, channel)
-        return [deployment.name for deployment in theirs]
+def _stop(
+    context: Context, principal: Principal, verb: str, request_id: int, change: Change
+) -> Stop:
+    """Airflow is told at once, and without waiting for a database that is locked or full."""
+
+    def record(tables: Tables) -> None:
+        current = tables.requests.progress(request_id)
+        _require_steerable(context, principal, verb, current)
+        request, event = change(current)
+        is_held = request.state not in GOING
+        journal.save(
+            tables,
+            current,
+            brakes.applied(current, request) if is_held else request,
+            context.now(),
+            event,
+        )
+
+    progress = _checked(context, principal, verb, request_id, change)
+    with refusals_recorded(context, principal, verb, request_id):
+        is_recorded = context.store.write_soon(record)
+    if is_recorded:
+        with context.store.reading() as tables:
+            progress = tables.requests.progress(request_id)
+    else:
+        progress = replace(progress, request=change(progress)[0])
+    goes_on = progress.request.state in GOING
+    return Stop(progress, is_recorded, None if goes_on else brakes.apply(context, progress))
 
 
-@contextmanager
-def _steering(
-    context: Context, person: Person, verb: str, request_id: int
-) -> Iterator[tuple[Tables, Request]]:
-    with acting_on(context, person, verb, request_id) as (tables, request):
-        if person.id != request.requester and not is_approver(context, tables, person, request):
-            raise UserError(
-                f"Only {request.requester_name} or an approver can {verb} request {request.id}."
-            )
-        if not request.is_open:
-            raise UserError(f"Request {request.id} has already ended: {request.state}.")
-        yield tables, request
+def _checked(
+    context: Context, principal: Principal, verb: str, request_id: int, change: Change
+) -> Progress:
+    with refusals_recorded(context, principal, verb, request_id):
+        require(principal, Right.LOOK, Subject())
+        with context.store.reading() as tables:
+            progress = tables.requests.progress(request_id)
+        _require_steerable(context, principal, verb, progress)
+        change(progress)
+        return progress
+
+
+def _require_steerable(
+    context: Context, principal: Principal, verb: str, progress: Progress
+) -> None:
+    require_of(context, principal, Right.STEER, progress, verb=verb)
+    if not progress.request.is_open:
+        raise RefusalError(
+            "already_ended", request=progress.request.id, state=progress.request.state
+        )

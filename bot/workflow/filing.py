@@ -1,147 +1,109 @@
 """Turns a Plan into a request."""
 
+import secrets
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 from bot.errors import UserError
-from bot.planning import wording
-from bot.planning.events import Event, Kind
-from bot.planning.intent import LONGEST_REASON
+from bot.planning.draft import Draft
 from bot.planning.plan import Plan
-from bot.planning.policy import Person, Terms
-from bot.planning.request import Request
-from bot.planning.secrets import scrub
-from bot.workflow import drafts
+from bot.policy.access import Right, Subject
+from bot.policy.principal import Principal
+from bot.remarks import remark
+from bot.requests.events import Event, Kind
+from bot.requests.outcome import Outcome
+from bot.requests.progress import Progress
+from bot.requests.request import Filing, Request, Review, Times
+from bot.requests.review import approved, new_legs
+from bot.views.text.say import advise
+from bot.workflow import drafts, journal
+from bot.workflow.access import refusals_recorded, require
 from bot.workflow.context import Context
-from bot.workflow.decisions import approved
-from bot.workflow.drafts import Draft
-from bot.workflow.journal import refusals_recorded, save
+from bot.workflow.refusal import RefusalError
 
 
-class OutdatedPreviewError(UserError):
+class OutdatedPreviewError(RefusalError):
     def __init__(self, fresh: Draft) -> None:
-        super().__init__("Airflow has changed since that preview, so nothing was filed.")
+        super().__init__("outdated_preview")
         self.fresh = fresh
 
 
-def checked_reason(reason: str | None) -> str:
-    text = " ".join((reason or "").split())
-    if not text:
-        raise UserError(
-            "Give a reason, such as `--reason fixed the currency bug`. It goes on record."
-        )
-    if len(text) > LONGEST_REASON:
-        raise UserError(f"A reason can have at most {LONGEST_REASON} characters. Shorten it.")
-    return text
-
-
 def file_previewed(
-    context: Context, person: Person, draft_id: int, reason: str, after: Sequence[int] = ()
-) -> Request:
+    context: Context, principal: Principal, draft_id: int, reason: str, after: Sequence[int] = ()
+) -> Progress:
     """File what a person saw some time ago, provided that it is still what would be done."""
-    seen = drafts.recall(context, person, draft_id)
-    fresh = drafts.draft(context, person, seen.plan.scope)
+    seen = drafts.recall(context, principal, draft_id)
+    fresh = drafts.draft(context, principal, seen.plan.scope)
     if fresh.plan.digest != seen.plan.digest:
         raise OutdatedPreviewError(fresh)
-    return file(context, person, fresh, reason, after)
+    steps = tuple(replace(step, after=tuple(after)) for step in fresh.plan.steps)
+    return file(context, principal, fresh.plan.with_effect(steps=steps), reason)
 
 
 def file_upstream_first(
-    context: Context, person: Person, draft_ids: Sequence[int], reason: str
-) -> dict[str, Request | str]:
+    context: Context, principal: Principal, draft_ids: Sequence[int], reason: str
+) -> dict[str, Progress | str]:
     """File several previews, each to start once those of the DAGs upstream have succeeded.
 
     Gives each DAG's request, or why it was not filed.
     """
-    by_dag = {
-        d.plan.scope.dag_id: d for d in (drafts.recall(context, person, i) for i in draft_ids)
-    }
+    recalled = (drafts.recall(context, principal, draft_id) for draft_id in draft_ids)
+    by_dag = {draft.plan.scope.dag_id: draft for draft in recalled}
     upstream = {
-        name: set(d.plan.waits_for) & (by_dag.keys() - {name}) for name, d in by_dag.items()
+        name: set(draft.plan.advice.waits_for) & (by_dag.keys() - {name})
+        for name, draft in by_dag.items()
     }
     for name, draft in by_dag.items():
-        for dependent in draft.plan.dependents:
+        for dependent in draft.plan.advice.dependents:
             upstream.get(dependent.dag_id, set()).add(name)
     try:
         order = list(TopologicalSorter(upstream).static_order())
     except CycleError as cycle:
-        names = wording.names(sorted(set(cycle.args[1])))
-        raise UserError(f"{names} depend on each other. Request them one by one.") from None
-    results: dict[str, Request | str] = {}
+        raise RefusalError("dags_in_a_cycle", dags=sorted(set(cycle.args[1]))) from None
+    results: dict[str, Progress | str] = {}
     for name in order:
         before = [results[other] for other in sorted(upstream[name])]
-        after = [request.id for request in before if isinstance(request, Request)]
+        after = [filed.request.id for filed in before if isinstance(filed, Progress)]
         try:
             if len(after) < len(before):
-                raise UserError("A DAG upstream of it could not be filed.")
-            results[name] = file_previewed(context, person, by_dag[name].id, reason, after)
+                raise RefusalError("upstream_not_filed")
+            results[name] = file_previewed(context, principal, by_dag[name].id, reason, after)
         except UserError as error:
             results[name] = str(error)
     return results
 
 
-def file(
-    context: Context, person: Person, draft: Draft, reason: str, after: Sequence[int] = ()
-) -> Request:
-    plan, scope, now = draft.plan, draft.plan.scope, context.now()
-    policy = context.deployment(scope.deployment).policy
-    reason = scrub(checked_reason(reason), scope.options.conf)
+def file(context: Context, principal: Principal, plan: Plan, reason: str) -> Progress:
+    deployment, dag_id, now = plan.effect.deployment, plan.scope.dag_id, context.now()
+    policy = context.deployment(deployment).policy
+    reason = journal.fit_to_keep(journal.checked_reason(reason), plan)
     with (
-        refusals_recorded(context, person, "file a request", dag_id=scope.dag_id),
+        refusals_recorded(context, principal, "file a request", dag_id=dag_id),
         context.store.writing() as tables,
     ):
-        terms = _admitted(person, draft)
-        for other in tables.requests.open_on(scope.deployment, scope.dag_id):
-            if (other.requester, other.digest) == (person.id, plan.digest):
-                raise UserError(f"You have already filed this, as request {other.id}.")
+        terms = policy.terms_for(plan.works)
+        require(principal, Right.FILE, Subject(rules=terms.requirements if terms else ()))
+        assert terms, "Nobody may file where there are no approvers"
+        for block in plan.blocks:
+            raise RefusalError("plan_blocked", finding=block.remark, advice=advise(block.remark))
+        for other in tables.requests.open_on(deployment, dag_id):
+            if (other.filing.by.id, other.review.digest) == (principal.id, plan.digest):
+                raise RefusalError("already_filed", request=other.id)
         request = Request(
-            id=tables.requests.next_id(),
-            deployment=scope.deployment,
-            dag_id=scope.dag_id,
-            plan_id=tables.plans.add(plan, person.id),
-            digest=plan.digest,
-            requester=person.id,
-            requester_name=person.name,
-            reason=reason,
-            terms=terms,
-            filed_at=now,
-            expires_at=now + policy.lifetime,
-            concurrency=plan.pace.concurrency,
-            after=tuple(after),
+            tables.requests.next_id(),
+            deployment,
+            Filing(principal.actor, reason, now, secrets.token_hex(4)),
+            Review(tables.plans.add(plan, principal.id), plan.digest, terms, now + policy.lifetime),
+            new_legs(plan),
+            Times(moved=now),
         )
-        summary = f"Asked for {plan.headline} of {plan.subject}. Reason: {reason}"
-        detail = {"reason": reason, **on_record(plan, terms)}
-        save(tables, request, now, Event(Kind.REQUESTED, summary, person.actor, detail))
-        tables.requests.plan_runs(request.id, plan)
-        if request.approvals_missing:
-            return request
-        event = Event(Kind.APPROVED, "The policy needs no approval for this.")
-        return save(tables, approved(request, plan, policy, now), now, event)
-
-
-def on_record(plan: Plan, terms: Terms) -> dict[str, Any]:
-    return {"plan": plan.redacted(), "digest": plan.digest, "policy": asdict(terms)}
-
-
-def _admitted(person: Person, draft: Draft) -> Terms:
-    if draft.terms is None:
-        raise UserError(
-            "No approvers are set for this DAG, so I can only preview it. "
-            "An admin can set `approvers` and `channel` in the config."
-        )
-    for needed in draft.terms.requirements:
-        if needed.requesters and not person.is_among(needed.requesters):
-            raise UserError(
-                f"Rule `{needed.rule}` does not let you request this. Ask one of its requesters."
-            )
-        if len(person.expand(needed.approvers) - {person.id}) < needed.approvals:
-            raise UserError(
-                f"Rule `{needed.rule}` needs {wording.count(needed.approvals, 'approval')}, and "
-                "has "
-                "too few approvers besides you. Ask someone else to request it."
-            )
-    if blocks := draft.plan.blocks:
-        raise UserError(f"{blocks[0].message} {blocks[0].advice}")
-    return draft.terms
+        said = remark("requested", reason=reason)
+        events = [Event(Kind.REQUESTED, said, principal.actor, {"reason": reason})]
+        if not request.review.missing:
+            request = approved(request, plan, policy, now)
+            events.append(Event(Kind.APPROVED, remark("needs_no_approval")))
+        progress = Progress(request, plan, ()).with_outcomes(map(Outcome, plan.steps))
+        journal.save(tables, progress, request, now, *events)
+        tables.requests.save_outcomes(request.id, progress.outcomes)
+        return progress

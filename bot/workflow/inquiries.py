@@ -1,87 +1,136 @@
 """Looking things up: requests, their records, and why work is not moving."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
-from bot.planning.dag import RunState
-from bot.planning.diagnosis import Symptoms, diagnose
-from bot.planning.events import Entry
-from bot.planning.planner import ALL_TIME
-from bot.planning.policy import Person
-from bot.planning.progress import Progress
-from bot.planning.request import Request, State
+from bot.dags.diagnosis import Symptoms, diagnose, next_in_line
+from bot.dags.forecast import Forecast
+from bot.dags.model import RunState
+from bot.policy.access import Right, authorize
+from bot.policy.principal import Principal
+from bot.remarks import Remark, remark
+from bot.requests.events import Entry
+from bot.requests.progress import Overview, Progress
+from bot.requests.request import Request, State
+from bot.secrets import scrub
 from bot.store.audit import AuditFilter
+from bot.workflow.access import require_member
 from bot.workflow.context import Context, Deployment
-from bot.workflow.profile import find_profile, if_shown, run_before
+from bot.workflow.make_plan import forecast_unpausing
+from bot.workflow.read_dag import find_profile, if_shown, run_before
+from bot.workflow.refusal import RefusalError
 
 RUNS_EXAMINED = 5
+TASKS_EXAMINED = 5
 RECENT_REQUESTS = 10
 
 
-@dataclass(frozen=True)
-class Overview:
-    awaiting_me: list[Request]
-    mine: list[Request]
-    open: list[Request]
-    # Why each frozen deployment is frozen.
-    freezes: dict[str, str]
-
-
-def progress_of(context: Context, request_id: int) -> Progress:
+def progress_of(
+    context: Context, principal: Principal, request_id: int, verb: str = "status"
+) -> Progress:
+    require_member(context, principal, verb, request_id)
     with context.store.reading() as tables:
         return tables.requests.progress(request_id)
 
 
-def overview(context: Context, person: Person) -> Overview:
+def require_same_request(context: Context, request_id: int, key: str) -> None:
+    """A button acts only on the request that it was made for."""
+    with context.store.reading() as tables:
+        if tables.requests.get(request_id).filing.key != key:
+            raise RefusalError("other_request", request=request_id)
+
+
+def overview(context: Context, principal: Principal) -> Overview:
+    require_member(context, principal, "status")
     with context.store.reading() as tables:
         requests = tables.requests.open()
         freezes = {d.name: d.freeze(tables, context.now()) for d in context.deployments.values()}
         return Overview(
-            awaiting_me=[request for request in requests if request.awaits(person)],
-            mine=tables.requests.latest_by(person.id, RECENT_REQUESTS),
+            awaiting_me=[request for request in requests if _awaits(request, principal)],
+            mine=tables.requests.latest_by(principal.id, RECENT_REQUESTS),
             open=requests,
             freezes={name: why for name, why in freezes.items() if why},
         )
 
 
-def latest_events(context: Context, wanted: AuditFilter, most: int) -> list[Entry]:
+def latest_events(
+    context: Context, principal: Principal, wanted: AuditFilter, most: int
+) -> list[Entry]:
     """Oldest first. A request's first event is always among them, since it says who asked."""
+    require_member(context, principal, "audit", wanted.request)
     with context.store.reading() as tables:
-        if wanted.request is not None:
-            tables.requests.get(wanted.request)
         latest = list(islice(tables.audit.find(wanted, newest_first=True), most))[::-1]
+        if wanted.request is not None and not latest:
+            tables.requests.get(wanted.request)
         if wanted.request is not None and len(latest) == most:
             latest[0] = next(tables.audit.find(wanted))
         return latest
 
 
-def why_request(context: Context, request_id: int) -> list[str]:
-    request = progress_of(context, request_id).request
+def forecast(context: Context, principal: Principal, dag_id: str, env: str | None) -> Forecast:
+    require_member(context, principal, "unpause")
+    return forecast_unpausing(context.deployment(env), dag_id, context.now())
+
+
+def why_request(context: Context, principal: Principal, request_id: int) -> list[Remark]:
+    request = progress_of(context, principal, request_id, "why").request
     if not request.is_open:
-        return [f"It has ended: {request.state}."]
+        return [remark("has_ended", state=request.state)]
     if request.state is State.PENDING:
-        return ["It is waiting for approval."]
-    ours = [request.pause.why] if request.pause else [request.remark] if request.remark else []
-    return ours + why_dag(context.deployment(request.deployment), request.dag_id, context.now())
+        return _held_by(request)
+    deployment, now = context.deployment(request.deployment), context.now()
+    causes = (cause for leg in request.legs for cause in stuck(deployment, leg.dag_id, now)[1])
+    return [*_held_by(request), *causes]
 
 
-def why_dag(deployment: Deployment, dag_id: str, now: datetime) -> list[str]:
-    airflow, profile = deployment.airflow, find_profile(deployment, dag_id, now)
+def why_dag(context: Context, principal: Principal, typed: str, env: str | None) -> list[Remark]:
+    require_member(context, principal, "why")
+    deployment = context.deployment(env)
+    dag_id, causes = stuck(deployment, typed, context.now())
+    with context.store.reading() as tables:
+        requests = tables.requests.open_on(deployment.name, dag_id)
+    ours = (remark("request_held", request=r.id, why=why) for r in requests if (why := _held_by(r)))
+    return [*ours, *causes]
+
+
+def stuck(deployment: Deployment, typed: str, now: datetime) -> tuple[str, list[Remark]]:
+    """The DAG that is meant, and what is in its way in Airflow."""
+    airflow, profile = deployment.airflow, find_profile(deployment, typed, now)
     dag = profile.dag
-    active = sorted(airflow.active_runs(dag.id), key=lambda run: run.logical_date or ALL_TIME.last)
+    active = sorted(airflow.active_runs(dag.id), key=lambda run: run.date)
     running = [run for run in active if run.state is RunState.RUNNING][:RUNS_EXAMINED]
-    oldest = running[0].logical_date if running else None
-    return diagnose(
-        Symptoms(
-            abilities=airflow.abilities,
-            dag=dag,
-            tasks=profile.tasks,
-            scheduler_alive=airflow.scheduler_is_alive(),
-            backfills=tuple(airflow.backfills.of(dag.id)) if airflow.backfills else (),
-            pools=if_shown(airflow.pools) or (),
-            active=tuple(active),
-            instances=tuple(i for run in running for i in airflow.task_instances(dag.id, run.id)),
-            previous=run_before(airflow, dag, oldest) if oldest else None,
-        )
+    instances = airflow.task_instances(dag.id, [run.id for run in running]) if running else {}
+    due = {
+        i.task_id: (run, i)
+        for run, each in reversed(instances.items())
+        for i in next_in_line(profile, each)
+    }
+    unmet = {
+        task: list(map(scrub, if_shown(airflow.unmet_dependencies, dag.id, *where) or ()))
+        for task, where in islice(due.items(), TASKS_EXAMINED)
+    }
+    symptoms = Symptoms(
+        profile,
+        scheduler_alive=airflow.scheduler_is_alive(),
+        backfills=tuple(airflow.backfills.of(dag.id)) if airflow.backfills else (),
+        pools=if_shown(airflow.pools) or (),
+        active=tuple(active),
+        instances=instances,
+        previous=run_before(airflow, dag, running[0].date) if running else None,
+        unmet=unmet,
     )
+    return dag.id, diagnose(symptoms)
+
+
+def _held_by(request: Request) -> list[Remark]:
+    if request.state is State.PENDING:
+        return [remark("awaits_approval")]
+    return list(filter(None, [request.pause.why if request.pause else request.remark]))
+
+
+def _awaits(request: Request, principal: Principal) -> bool:
+    """Whether this person's approval, or their override, would move the request on."""
+    subject = request.subject(request.review.terms)
+    if request.pause and request.pause.needs_approver:
+        return not authorize(principal, Right.OVERRIDE, subject)
+    return request.state is State.PENDING and not authorize(principal, Right.APPROVE, subject)

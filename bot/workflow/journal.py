@@ -1,75 +1,100 @@
-"""Stores a change together with its audit event and its Slack message, and records refusals."""
+"""Stores a change together with its audit events and its messages. No secret gets past here."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from typing import Any, Self
 
-from bot.errors import UserError
-from bot.planning.events import ANNOUNCED, BOT, Actor, Event, Kind
-from bot.planning.policy import Person
-from bot.planning.progress import Progress, Step
-from bot.planning.request import Request, State
+from bot.parsing.intent import LONGEST_REASON
+from bot.planning.plan import PLAN_JSON, Plan
+from bot.requests.events import ANNOUNCED, ENDINGS, Event, Kind
+from bot.requests.outcome import Phase
+from bot.requests.progress import Progress
+from bot.requests.request import Request
+from bot.secrets import redact, scrub
 from bot.store.database import Tables
-from bot.workflow.context import Context
+from bot.views.text.progress_text import summary
+from bot.views.text.say import say
+from bot.workflow.refusal import RefusalError
 
 
-def save(tables: Tables, request: Request, now: datetime, event: Event | None = None) -> Request:
-    channel = request.terms.channel
+@dataclass(frozen=True)
+class About:
+    request: int | None = None
+    deployment: str | None = None
+    dag: str | None = None
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        return cls(request.id, request.deployment, request.dag_id)
+
+
+def fit_to_keep(text: str, *plans: Plan) -> str:
+    """Whatever people write goes through this before it is stored or shown to others."""
+    return scrub(" ".join(text.split()), *(conf for plan in plans for conf in plan.confs))
+
+
+def checked_reason(reason: str | None) -> str:
+    if not (text := " ".join((reason or "").split())):
+        raise RefusalError("no_reason")
+    if len(text) > LONGEST_REASON:
+        raise RefusalError("long_reason", most=LONGEST_REASON)
+    return text
+
+
+def save(
+    tables: Tables, progress: Progress, request: Request, now: datetime, *events: Event
+) -> Progress:
+    progress, channel = replace(progress, request=request), request.review.terms.channel
     tables.requests.save(request)
-    tables.outbox.redraw(request.id, channel, urgent=event is not None)
-    if event:
-        seq = tables.audit.append(event, now, request.id, request.deployment, request.dag_id)
+    tables.outbox.redraw(request.id, channel, urgent=bool(events))
+    for event in events:
+        said = scrub(summary(event.remark, progress), *progress.plan.confs)
+        full = replace(event, detail=event.detail | _evidence(event.kind, progress))
+        seq = tables.audit.append(full, said, now, **vars(About.of(request)))
         if event.kind in ANNOUNCED:
             tables.outbox.announce(seq, channel, request.id)
-    return request
+    return progress
 
 
-def end(
-    tables: Tables, request: Request, state: State, now: datetime, why: str = "", actor: Actor = BOT
-) -> Request:
-    """Close a request, recording what came of each of its runs."""
-    ended = request.to(state, ended_at=now, remark=why or None)
-    tables.requests.save(ended)
-    progress = tables.requests.progress(request.id)
-    summary = f"{why} {progress.outcome() if request.started_at else 'Nothing was launched.'}"
-    event = Event(Kind(state), summary.strip(), actor, {"runs": _results(progress)})
-    return save(tables, ended, now, event)
+def append(tables: Tables, event: Event, now: datetime, about: About, *channels: str) -> None:
+    """For an event that changes no request."""
+    seq = tables.audit.append(event, scrub(say(event.remark)), now, **vars(about))
+    for channel in channels:
+        tables.outbox.announce(seq, channel)
 
 
-@contextmanager
-def refusals_recorded(
-    context: Context,
-    person: Person,
-    verb: str,
-    request_id: int | None = None,
-    dag_id: str | None = None,
-) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        with context.store.writing() as tables:
-            about: tuple[int | None, str | None, str | None] = None, None, dag_id
-            with suppress(UserError):
-                request = tables.requests.get(request_id or 0)
-                about = request.id, request.deployment, request.dag_id
-            event = Event(Kind.REFUSED, f"Tried to {verb}, and was told: {error}", person.actor)
-            tables.audit.append(event, context.now(), *about)
-        raise
-
-
-@contextmanager
-def acting_on(
-    context: Context, person: Person, verb: str, request_id: int
-) -> Iterator[tuple[Tables, Request]]:
-    """One transaction on a request as it is now. If it fails, only the refusal is stored."""
-    with refusals_recorded(context, person, verb, request_id), context.store.writing() as tables:
-        yield tables, tables.requests.get(request_id)
-
-
-def _results(progress: Progress) -> list[dict[str, object]]:
-    return [
-        {"logical_date": r.logical_date.isoformat(), "result": r.step, "run_id": r.run_id}
-        | ({"rows": r.rows} if r.counted else {})
-        for r in progress.records
-        if r.step is not Step.WAITING
+def _evidence(kind: Kind, progress: Progress) -> dict[str, Any]:
+    review = progress.request.review
+    if kind in (Kind.REQUESTED, Kind.ASKED_AGAIN):
+        return {
+            "plan": _on_record(progress.plan),
+            "digest": review.digest,
+            "policy": asdict(review.terms),
+        }
+    if kind not in ENDINGS:
+        return {}
+    runs = [
+        {
+            "dag_id": each.step.dag_id,
+            "logical_date": None if each.step.undated_id else each.step.key,
+        }
+        | {"result": each.phase, "run_id": each.run_id}
+        | ({"rows": each.result.rows} if each.result and each.result.counted else {})
+        for each in progress.outcomes
+        if each.phase is not Phase.WAITING
     ]
+    return {"runs": runs}
+
+
+def _on_record(plan: Plan) -> dict[str, Any]:
+    """Without the DAG's source, which the digest covers, and without secrets."""
+    each = "__all__"
+    left_out: Any = {
+        "scopes": {each: {"options": {"conf"}}},
+        "effect": {"targets": {each: {"fingerprint": {"source"}}}},
+        "advice": {"findings": {each: {"remedy"}}},
+    }
+    data: dict[str, Any] = PLAN_JSON.dump_python(plan, mode="json", exclude=left_out)
+    for holder in (data["effect"]["settings"], *data["effect"]["steps"]):
+        holder["conf"] = redact(holder["conf"])
+    return data

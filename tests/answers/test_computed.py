@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from bot.answers.computed import UnpauseQuestion, may_name_a_dag, recognise
 from bot.answers.knowledge import PHRASINGS
 from bot.errors import UserError
-from bot.planning.dates import parse_period
-from bot.planning.intent import Reprocess
+from bot.parsing.dates import parse_period
+from bot.parsing.intent import Reprocess
 from bot.planning.simulate import Unpause, simulate
 from bot.schedule import Timetable
 

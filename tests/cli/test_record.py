@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 from bot.cli.main import cli, main
-from bot.planning.policy import Person
+from bot.policy.rules import Person
 from bot.workflow import controls, decisions
 from tests.support import samples
 from tests.support.samples import APPROVER, GROUPS

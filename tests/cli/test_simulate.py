@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from bot.cli.simulate import simulate
+from bot.cli.simulate_command import simulate
 from bot.errors import UserError
-from bot.planning.parsing.scenario import GRAMMAR
+from bot.parsing.scenario import GRAMMAR
 
 ORACLE = Path(__file__).parents[1] / "schedule/oracle.jsonl.gz"
 CASE = {"op": "range", "schedule": "@daily", "from": "2026-03-01", "to": "2026-03-01"}

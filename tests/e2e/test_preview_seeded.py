@@ -9,10 +9,10 @@ from random import Random
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from bot.planning.parsing import parse_intent
+from bot.parsing import parse_intent
 from bot.planning.plan import Action
 from bot.schedule import Span, Timetable, parse_schedule, runs_in
-from bot.workflow.preview import make_plan, scope_of
+from bot.workflow.make_plan import make_plan, scope_of
 from tests.support.previews import add_dags, at, deployment_of, hidden, imported
 
 START = datetime(2023, 1, 1, 1)  # noqa: DTZ001 - a wall time, in each DAG's own zone

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from bot.handlers.commands import COMMANDS
-from bot.views.help import help_message
+from bot.handlers.slack.commands import COMMANDS
+from bot.views.slack.help import help_message
 from bot.workflow import inquiries
 from tests.support import samples
 from tests.support.slack_user import BOT

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from bot.planning.request import State
+from bot.requests.request import State
 from bot.workflow import inquiries
 from bot.workflow.runner.step import step_dag
 from tests.support import samples

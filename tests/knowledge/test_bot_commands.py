@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.planning.parsing import parse_intent
+from bot.parsing import parse_intent
 from bot.planning.simulate import parse_scenario, simulate
 from tests.knowledge.reading import CODE
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.errors import UserError
-from bot.planning.dates import parse_moment, parse_period, parse_periods
+from bot.parsing.dates import parse_moment, parse_period, parse_periods
 from bot.schedule import Span
 
 TOKYO = ZoneInfo("Asia/Tokyo")

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.planning.dag import Backfill, Task
+from bot.dags.model import Backfill, Task
 from bot.planning.snapshot import Surroundings
 from bot.schedule import Interval, Span
 from tests.support.snapshots import AIRFLOW_2, AIRFLOW_3, NOW, plan, profile, run, said, utc

@@ -1,4 +1,4 @@
-from bot.planning.forecast import MOST_LISTED, forecast
+from bot.dags.forecast import MOST_LISTED, forecast
 from tests.support.snapshots import NOW, profile, run, utc
 
 

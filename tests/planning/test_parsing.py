@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.errors import UserError
-from bot.planning.dates import parse_moment, parse_period
-from bot.planning.intent import ClearScope, Intent, Options, Reprocess
-from bot.planning.parsing import CLEAR_OPTIONS, OPTIONS, parse_conf, parse_intent, split_command
-from bot.planning.text import from_slack
-from bot.planning.window import parse_window
+from bot.parsing.dates import parse_moment, parse_period
+from bot.parsing.intent import ClearScope, Intent, Options, Reprocess
+from bot.parsing import CLEAR_OPTIONS, OPTIONS, parse_conf, parse_intent, split_command
+from bot.parsing.slack_text import from_slack
+from bot.parsing.window import parse_window
 
 seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)
 HEAD = "sales.etl 2026-03-01 2026-03-05"

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from bot.errors import UserError
-from bot.planning.dates import parse_period
-from bot.planning.intent import ClearScope, Intent, Options, Reprocess
-from bot.planning.parsing import is_pasted, parse_intent
-from bot.planning.text import from_slack
+from bot.parsing.dates import parse_period
+from bot.parsing.intent import ClearScope, Intent, Options, Reprocess
+from bot.parsing import is_pasted, parse_intent
+from bot.parsing.slack_text import from_slack
 
 V2 = "airflow dags backfill -s 2024-03-01 -e 2024-03-05 my_dag"
 V3 = "airflow backfill create --dag-id my_dag --from-date 2024-03-01 --to-date 2024-03-05"

@@ -4,9 +4,9 @@ from random import Random
 import pytest
 
 from bot.errors import UserError
-from bot.planning.clearing import tasks_to_clear
-from bot.planning.dag import Task
-from bot.planning.intent import ClearScope
+from bot.dags.task_names import tasks_to_clear
+from bot.dags.model import Task
+from bot.parsing.intent import ClearScope
 from bot.planning.plan import Action, Skip
 from tests.support.snapshots import NOW, plan, profile, run, said, utc
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bot.planning.plan import Action
-from bot.planning.request import Approval
+from bot.requests.request import Approval
 from tests.support import samples
 from tests.support.samples import POLICY
 

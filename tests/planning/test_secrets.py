@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.planning.secrets import redact, scrub
+from bot.secrets import redact, scrub
 
 SECRET = "hunter22"
 HIDING_PLACES = [

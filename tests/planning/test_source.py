@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import bot
-from bot.planning.source import HazardKind, SourceFacts, inspect_source
+from bot.dags.source import HazardKind, SourceFacts, inspect_source
 
 CLOCK, MOVING_START, APPEND = HazardKind.CLOCK, HazardKind.MOVING_START, HazardKind.APPEND
 SAMPLES = sorted((Path(bot.__file__).parent / "demo/dags").glob("*.py"))

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.planning.text import from_slack
+from bot.parsing.slack_text import from_slack
 
 
 @pytest.mark.parametrize(

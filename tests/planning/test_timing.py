@@ -3,9 +3,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.planning.dag import Dag
-from bot.planning.grid import grid_anchor
-from bot.planning.timing import (
+from bot.dags.model import Dag
+from bot.dags.grid import grid_anchor
+from bot.dags.timing import (
     NAMED_IN_SOURCE,
     SERVER_DEFAULT,
     SET_IN_CONFIG,

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.errors import UserError
-from bot.planning.window import Window, parse_window
+from bot.parsing.window import Window, parse_window
 
 BERLIN = ZoneInfo("Europe/Berlin")
 at = datetime.fromisoformat

@@ -2,8 +2,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.planning import wording
-from bot.planning.dates import parse_period
+from bot import wording
+from bot.parsing.dates import parse_period
 from tests.support.samples import NOW
 
 

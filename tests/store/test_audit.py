@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from bot.errors import UserError
-from bot.planning.events import Event, Kind
+from bot.requests.events import Event, Kind
 from bot.schedule import Span
 from bot.store.audit import AuditFilter
-from bot.views.audit import FIELDS, exported
+from bot.views.slack.audit_log import FIELDS, exported
 from tests.support.samples import APPROVER, DAY, NOW, REQUESTER
 
 MANUAL = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")

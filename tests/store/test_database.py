@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from bot.errors import UserError
-from bot.planning.request import State
+from bot.requests.request import State
 from bot.store.database import Store
 from bot.workflow import decisions
 from tests.support import samples

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from bot.planning.plan import PLAN_JSON
-from bot.planning.request import State
+from bot.requests.request import State
 from bot.store.audit import AuditFilter
 from bot.store.requests import RECORD_JSON, REQUEST_JSON
-from bot.views.card import card_message
-from bot.views.runbook import runbook
+from bot.views.slack.card import card_message
+from bot.views.text.runbook import runbook
 from bot.workflow import decisions
 from tests.support import samples
 from tests.support.samples import APPROVER2, NOW, POLICY

@@ -98,7 +98,7 @@ class Lab:
     def __init__(self, airflow):
         self.airflow = airflow
         self.url = airflow.url
-        self.version = tuple(map(int, airflow.version.split(".")[:2]))
+        self.version = tuple(map(int, airflow.version.split(".")))
         self.major = self.version[0]
         self._numbers = count(1)
         self._http = urllib3.PoolManager(maxsize=16, retries=False, timeout=120)

@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 
 from bot.cli import wiring
 from bot.config import AirflowSettings, Config
-from bot.planning.dag import RunState
-from bot.planning.intent import Options
+from bot.dags.model import RunState
+from bot.parsing.intent import Options
 from bot.planning.plan import Action, Pace, Plan, PlannedRun, Scope
-from bot.planning.policy import Person
-from bot.planning.progress import Progress, RunRecord
-from bot.planning.request import Request
+from bot.policy.rules import Person
+from bot.requests.progress import Progress, RunRecord
+from bot.requests.request import Request
 from bot.schedule import Interval, Span
 from bot.store.database import Store
 from bot.workflow import filing

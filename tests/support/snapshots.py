@@ -4,14 +4,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from bot.planning.dag import Abilities, Dag, Run, RunState, Task
+from bot.dags.model import Abilities, Dag, Run, RunState, Task
 from bot.planning.findings import review
-from bot.planning.parsing import parse_intent
+from bot.parsing import parse_intent
 from bot.planning.planner import build, pin
-from bot.planning.policy import Policy
+from bot.policy.rules import Policy
 from bot.planning.snapshot import Profile, Snapshot, Surroundings
-from bot.planning.source import SourceFacts
-from bot.planning.timing import SERVER_DEFAULT, Timing
+from bot.dags.source import SourceFacts
+from bot.dags.timing import SERVER_DEFAULT, Timing
 from bot.schedule import Timetable, parse_schedule
 
 NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)

@@ -5,7 +5,7 @@ from slackblocks.blocks import Block
 from bot.answers import Answer, Article, Section, Verdict
 from bot.answers.articles import read_folder
 from bot.answers.knowledge import KNOWLEDGE
-from bot.views.answers import answer_message, answer_text, article_message
+from bot.views.slack.article_cards import answer_message, answer_text, article_message
 
 ORDER = Article(
     "order",

@@ -1,9 +1,9 @@
 import pytest
 
 from bot.errors import UserError
-from bot.planning.events import Kind
+from bot.requests.events import Kind
 from bot.planning.plan import Finding, Level
-from bot.planning.request import State
+from bot.requests.request import State
 from bot.store.audit import AuditFilter
 from bot.workflow import controls, decisions
 from tests.support import samples

@@ -17,10 +17,10 @@ from hypothesis.stateful import (
 )
 
 from bot.errors import UserError
-from bot.planning.events import ENDINGS, Event, Kind
-from bot.planning.policy import Person
-from bot.planning.progress import Step
-from bot.planning.request import TRANSITIONS, Batch, Cause, State
+from bot.requests.events import ENDINGS, Event, Kind
+from bot.policy.rules import Person
+from bot.requests.progress import Step
+from bot.requests.request import TRANSITIONS, Batch, Cause, State
 from bot.store.audit import AuditFilter
 from bot.workflow import controls, decisions, journal
 from tests.support import samples

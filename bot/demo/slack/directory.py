@@ -18,7 +18,9 @@ APP_ID = "ABACKFILLBOT"
 BOT_TOKEN = "xoxb-demo"
 APP_TOKEN = "xapp-demo"
 
-MANIFEST = json.loads(files("bot").joinpath("handlers/manifest.json").read_text(encoding="utf-8"))
+MANIFEST = json.loads(
+    files("bot").joinpath("handlers/slack/manifest.json").read_text(encoding="utf-8")
+)
 COMMANDS = [command["command"] for command in MANIFEST["features"]["slash_commands"]]
 
 

@@ -1,23 +1,25 @@
-"""What could go wrong with a Plan, and what to do about it."""
-
-from dataclasses import replace
+"""What could go wrong with a Plan. `views.text.findings` has the words for each code."""
 
 from bot.planning.estimate import estimate
-from bot.planning.findings import code, dag, dates, load, manual, reruns, timing
+from bot.planning.findings import clocks, code, confs, coverage, load, manual, readiness, reruns
 from bot.planning.findings.case import Case
 from bot.planning.plan import Level, Plan
 from bot.planning.snapshot import Snapshot, Surroundings
 
-ALWAYS = (*dag.OBSTACLES, *dates.CHECKS, *timing.CHECKS, reruns.stranded)
-IF_THERE_IS_WORK = (*dag.CHECKS, *reruns.CHECKS, *manual.CHECKS, *load.CHECKS, *code.CHECKS)
+ALWAYS = (*readiness.OBSTACLES, *coverage.CHECKS, *clocks.CHECKS, reruns.stranded)
+IF_THERE_IS_WORK = [
+    check for module in (readiness, confs, reruns, manual, load, code) for check in module.CHECKS
+]
 
 
 def review(plan: Plan, snapshot: Snapshot, surroundings: Surroundings) -> Plan:
     """The Plan with its estimate and its findings, gravest first."""
-    dependents = surroundings.dependents or ()
-    plan = replace(plan, estimate=estimate(plan, surroundings, snapshot.now), dependents=dependents)
+    plan = plan.with_advice(
+        estimate=estimate(plan, surroundings, snapshot.now),
+        dependents=surroundings.dependents or (),
+    )
     case = Case(plan, snapshot, surroundings)
-    checks = (*ALWAYS, *IF_THERE_IS_WORK) if plan.touched else ALWAYS
+    checks = (*ALWAYS, *IF_THERE_IS_WORK) if plan.steps else ALWAYS
     findings = [finding for check in checks for finding in check(case)]
     findings.sort(key=lambda finding: list(Level).index(finding.level))
-    return replace(plan, findings=tuple(findings))
+    return plan.with_advice(findings=tuple(findings))

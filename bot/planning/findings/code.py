@@ -1,60 +1,88 @@
-"""Findings from the DAG's source, and about the DAGs downstream of it."""
+"""Findings from the DAG's source and tasks, and about the DAGs downstream of it."""
 
-from bot.planning import wording
-from bot.planning.dag import Link
-from bot.planning.findings.case import Case, Findings
-from bot.planning.plan import Finding, Level
+from dataclasses import replace
+
+from bot.dags.model import Link
+from bot.planning.findings.case import Case, Findings, dates_of
+from bot.planning.step import Step
+from bot.schedule import Timetable, interval_of
 
 
 def hazards(case: Case) -> Findings:
     source = case.profile.source
     if source is None:
-        advice = "Check by hand that its tasks use the run's dates, and can safely run twice."
-        yield Finding(Level.WARN, "I could not read the DAG's source.", advice)
-        return
-    for hazard in source.hazards:
-        yield Finding(Level.WARN, hazard.message, hazard.advice)
-    if not source.hazards:
-        message = "The DAG's file shows none of the hazards that I look for."
-        yield Finding(Level.NOTE, message, "That is no proof: I cannot see the code that it calls.")
+        yield case.warn("source_unreadable")
+    elif source.hazards:
+        yield from (case.warn(each.kind, line=each.line, what=each.what) for each in source.hazards)
+    else:
+        yield case.note("no_hazards")
 
 
 def empty_intervals(case: Case) -> Findings:
     source = case.profile.source
-    empty = any(r.interval and r.interval.start == r.interval.end for r in case.plan.touched)
+    empty = any(s.interval and s.interval.start == s.interval.end for s in case.plan.steps)
     if source and source.uses_both_interval_ends and empty:
-        yield Finding(
-            Level.WARN,
-            "The source uses both ends of the data interval, but this timetable's intervals have "
-            "no width. Tasks would select nothing.",
-            "Schedule the DAG with `CronDataIntervalTimetable`, or work from the logical date.",
+        yield case.warn("empty_intervals")
+
+
+def latest_only(case: Case) -> Findings:
+    graph = case.profile.graph
+    guards = {task.id for task in case.profile.tasks if "LatestOnly" in task.operator}
+    if not (guards and case.dag.schedule):
+        return
+    steps, skipped, idle = [], set[str](), 0
+    for step in case.plan.steps:
+        tasks = set(step.tasks or graph.tasks)
+        if lost := graph.skipped_with(_shut_out(case, step, guards)) & tasks:
+            steps.append(step)
+            skipped |= lost
+            idle += not any(map(graph.does_work, tasks - lost))
+    if steps:
+        report = case.block if idle == len(case.plan.steps) else case.warn
+        code = "latest_only_skips_all" if idle == len(case.plan.steps) else "latest_only_skips"
+        yield report(code, guards=sorted(guards), tasks=sorted(skipped), dates=dates_of(steps))
+
+
+def _shut_out(case: Case, step: Step, guards: set[str]) -> set[str]:
+    """The tasks just after a guard that it would skip, or has skipped and is not asked again."""
+    run, graph = case.snapshot.existing.get(step.key), case.profile.graph
+    is_backfill = step.is_whole and case.is_native
+    if not is_backfill and (run is None or run.run_type == "manual"):
+        return set()
+    instances = case.snapshot.instances_of(run) if run else []
+    was_skipped = {each.task_id for each in instances if each.state == "skipped"}
+    return {
+        child.id
+        for guard in guards
+        for child in graph.children(guard)
+        if child.trigger_rule != "all_done_setup_success"
+        and (
+            not _is_latest(case, step)
+            if guard in (step.tasks or guards)
+            else child.id in was_skipped
         )
+    }
+
+
+def _is_latest(case: Case, step: Step) -> bool:
+    schedule = case.profile.timing.schedule
+    if schedule is None or step.interval is None:
+        return False
+    until_next_run = interval_of(replace(schedule, timetable=Timetable.INTERVAL), step.interval.end)
+    return case.snapshot.now <= until_next_run.end
 
 
 def downstream(case: Case) -> Findings:
-    dependents = case.surroundings.dependents
+    dependents, abilities = case.surroundings.dependents, case.profile.abilities
     if dependents is None:
-        message = "Airflow would not show which DAGs are downstream of this one."
-        yield Finding(Level.NOTE, message, "Check them in Airflow's UI.")
+        yield case.note("dependents_withheld")
         return
     if triggered := sorted({d.dag_id for d in dependents if d.link is not Link.SENSOR}):
-        yield Finding(
-            Level.WARN,
-            f"Each run can trigger {wording.names(triggered)}, through assets or a trigger task.",
-            "Pause those first if they should not react to old data.",
-        )
+        yield case.warn("triggers_dags", dags=triggered)
     if stale := [d.dag_id for d in dependents if d.link is Link.SENSOR]:
-        yield Finding(
-            Level.WARN,
-            f"Runs of {wording.names(stale)} read this DAG's output, and would be left stale.",
-            "The final report offers to plan them.",
-        )
-    if not case.profile.abilities.shows_sensors:
-        message = (
-            f"Airflow {case.profile.abilities.major} does not show which DAGs have sensors on "
-            "this one."
-        )
-        yield Finding(Level.NOTE, message, "See Browse, DAG Dependencies in its UI.")
+        yield case.warn("leaves_dags_stale", dags=stale)
+    if not abilities.shows_sensors:
+        yield case.note("sensors_not_shown", major=abilities.major)
 
 
-CHECKS = (hazards, empty_intervals, downstream)
+CHECKS = (latest_only, hazards, empty_intervals, downstream)

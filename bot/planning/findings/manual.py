@@ -1,53 +1,30 @@
 """Findings about manual runs, which stand in where Airflow has no backfills, and differ."""
 
-from bot.planning import wording
-from bot.planning.findings.case import Case, Findings
-from bot.planning.plan import Finding, Level
+from bot.planning.findings.case import Case, Findings, dates_of
 
 
 def outside_task_dates(case: Case) -> Findings:
-    if case.is_native or case.is_clear:
+    if case.is_native:
         return
-    tasks = case.profile.tasks
+    tasks, major = case.profile.tasks, case.profile.abilities.major
     start = max(filter(None, (task.start_date for task in tasks)), default=None)
     end = min(filter(None, (task.end_date for task in tasks)), default=None)
-    touched = case.plan.touched
-    outside = {
-        "before the `start_date`": (
-            [run for run in touched if start and run.logical_date < start],
-            [task.id for task in tasks if task.start_date == start],
-        ),
-        "after the `end_date`": (
-            [run for run in touched if end and run.logical_date > end],
-            [task.id for task in tasks if task.end_date == end],
-        ),
-    }
-    for where, (runs, names) in outside.items():
-        if runs:
-            yield Finding(
-                Level.BLOCK,
-                f"The range has {case.named(runs)} {where} of {wording.names(names)}. Airflow "
-                f"{case.profile.abilities.major} would leave that out, and still report success.",
-                "Narrow the range, or change the date in the DAG's file.",
-            )
+    dates = dates_of(step for step in case.plan.steps if step.is_whole)
+    if early := [date for date in dates if start and date < start]:
+        names = [task.id for task in tasks if task.start_date == start]
+        yield case.block("before_task_start", dates=early, tasks=names, major=major)
+    if late := [date for date in dates if end and date > end]:
+        names = [task.id for task in tasks if task.end_date == end]
+        yield case.block("after_task_end", dates=late, tasks=names, major=major)
 
 
 def unlike_scheduled(case: Case) -> Findings:
-    if case.is_native or case.is_clear:
+    if case.is_native or all(step.state for step in case.plan.steps):
         return
     if guards := [task.id for task in case.profile.tasks if "LatestOnly" in task.operator]:
-        yield Finding(
-            Level.WARN,
-            f"These are manual runs, so the `LatestOnlyOperator` {wording.names(guards)} would "
-            "let its downstream tasks run for every date.",
-            "Check that those tasks are safe to run for old dates.",
-        )
+        yield case.warn("manual_passes_latest_only", guards=guards)
     if case.profile.waits_for_past:
-        yield Finding(
-            Level.WARN,
-            "These are manual runs, which `depends_on_past` overlooks when catchup is on.",
-            "I start each only after the one before has succeeded. Scheduled runs will not wait.",
-        )
+        yield case.warn("manual_overlooks_past")
 
 
 CHECKS = (outside_task_dates, unlike_scheduled)

@@ -146,7 +146,7 @@ def test_conf_reaches_new_runs_and_is_never_silently_ignored_on_reruns(lab, bot)
     assert "hunter2" not in str([dict(message) for message in bot.approver.messages()])
     rerun = f'{dag} 2026-01-01 --reprocess-behavior completed --dag-run-conf {{"region": "eu"}}'
     preview = bot.requester.command(f"preview {rerun}")
-    if lab.version >= (3, 2):
+    if lab.version >= (3, 2, 2):
         assert "would overwrite the existing conf of 1 run" in str(preview)
         bot.ending(bot.launch(rerun))
         assert dag.runs()["2026-01-01T00:00"]["conf"] == {"region": "eu"}

@@ -1,0 +1,1 @@
+"""What we know of a DAG: its tasks, runs, schedule and source. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""Slack: its listeners, and the sender of the outbox."""

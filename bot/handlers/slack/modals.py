@@ -1,0 +1,160 @@
+"""Opens the modals, searches DAGs for one, and reads what is submitted."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+from typing import Any, TypeVar
+
+from slack_bolt import Ack, App
+from slack_sdk import WebClient
+
+from bot.errors import UserError
+from bot.handlers.slack import plan_commands
+from bot.handlers.slack.dispatcher import Call, Command, Dispatcher, Lane
+from bot.handlers.slack.people import Recency
+from bot.handlers.slack.replies import Reply
+from bot.handlers.slack.slack_errors import SLACK_FAILURES
+from bot.parsing import parse_conf
+from bot.parsing.dates import parse_period
+from bot.parsing.intent import Intent, Options, Reprocess
+from bot.parsing.window import parse_window
+from bot.policy.access import Right, Subject, authorize
+from bot.views.slack import forms
+from bot.views.slack.blocks import Block, Message
+from bot.workflow.access import require_member
+from bot.workflow.context import Context
+from bot.workflow.journal import checked_reason
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Submission:
+    """A modal's values. Those that cannot be read are collected, to be shown beside each."""
+
+    def __init__(self, view: dict[str, Any]) -> None:
+        self.errors: dict[str, str] = {}
+        self._values = {name: block[forms.FIELD] for name, block in view["state"]["values"].items()}
+
+    def text(self, name: str) -> str:
+        field = self._values[name]
+        chosen = field.get("selected_option") or {}
+        return str(
+            field.get("value") or field.get("selected_date") or chosen.get("value") or ""
+        ).strip()
+
+    def ticked(self, name: str) -> list[str]:
+        return [option["value"] for option in self._values[name].get("selected_options") or ()]
+
+    def read(self, name: str, parse: Callable[[str], T], *, required: bool = False) -> T | None:
+        try:
+            return parse(self.text(name)) if required or self.text(name) else None
+        except UserError as error:
+            self.errors[name] = str(error).replace("`", "")
+            return None
+
+
+def register(app: App, dispatcher: Dispatcher, client: WebClient) -> None:
+    @app.options(forms.FIELD)
+    def on_search(ack: Ack, body: dict[str, Any]) -> None:
+        user, deployments = body["user"], dispatcher.context.deployments
+        asker = user["id"], user.get("team_id"), time.monotonic(), Recency.RECENT
+        may_not = authorize(dispatcher.directory.principal(*asker), Right.LOOK, Subject())
+        options = (
+            forms.dag_option(name, dag_id, name_deployment=len(deployments) > 1)
+            for name, deployment in deployments.items()
+            for dag_id in deployment.catalog.search(body["value"])[
+                : forms.MOST_OPTIONS // len(deployments)
+            ]
+        )
+        ack(options=[] if may_not else list(islice(options, forms.MOST_OPTIONS)))
+
+    @app.view(forms.BACKFILL_FORM)
+    def on_form(ack: Ack, body: dict[str, Any], view: dict[str, Any]) -> None:
+        form, user = Submission(view), body["user"]
+        intent = _read_form(form)
+        if form.errors:
+            ack(response_action="errors", errors=form.errors)
+            return
+        ack()
+        command = Command(
+            lambda call: plan_commands.show(call, _with_dag(call.context, intent)),
+            lane=Lane.AIRFLOW,
+        )
+        reply = Reply(client, user["id"], view["private_metadata"] or None)
+        dispatcher.take(command, "", reply, user.get("team_id"))
+
+    @app.view(forms.REASON_FORM)
+    def on_reason(ack: Ack, body: dict[str, Any], view: dict[str, Any]) -> None:
+        form, user = Submission(view), body["user"]
+        reason = form.read("reason", checked_reason, required=True)
+        if reason is None:
+            ack(response_action="errors", errors={"reason": "Give a reason. It goes on record."})
+            return
+        ack()
+        draft_id, response_url = json.loads(view["private_metadata"])
+
+        def file(call: Call) -> Message:
+            return plan_commands.file_previewed(call, draft_id, reason)
+
+        reply = Reply(client, user["id"], response_url, replaces=True)
+        dispatcher.take(
+            Command(file, Recency.FRESH, Lane.AIRFLOW),
+            "",
+            reply,
+            user.get("team_id"),
+        )
+
+
+def open_form(call: Call) -> None:
+    require_member(call.context, call.principal, "form")
+    view = forms.backfill_form(call.reply.response_url or "")
+    _open(call, view)
+    for deployment in call.context.deployments.values():
+        if not deployment.catalog.at_hand():
+            deployment.catalog.current()  # If Airflow is down, say so, since the search cannot.
+
+
+def open_reason_form(call: Call) -> None:
+    draft_id, summary, reason = json.loads(call.text)
+    view = forms.reason_form(summary, reason, json.dumps([draft_id, call.reply.response_url]))
+    _open(call, view)
+
+
+def _open(call: Call, view: Block) -> None:
+    try:
+        call.reply.client.views_open(trigger_id=call.trigger_id, view=view)
+    except SLACK_FAILURES as error:
+        log.warning("Could not open a form: %s", error)
+        raise UserError("Slack would not open the form in time. Try again.") from None
+
+
+def _read_form(form: Submission) -> Intent:
+    """An Intent whose DAG is still the key of an option."""
+    first, last = form.text("first"), form.text("last") or form.text("first")
+    if last < first:
+        form.errors["last"] = f"This is before {first}. Swap the two dates."
+    options = Options(
+        reprocess=Reprocess(form.text("reprocess")),
+        max_active_runs=form.read("concurrency", int),
+        run_backwards="backwards" in form.ticked("switches"),
+        canary="no_canary" not in form.ticked("switches"),
+        window=form.read("window", parse_window),
+        conf=form.read("conf", parse_conf),
+    )
+    period = form.read("first", lambda _: parse_period(f"{first} to {last}"))
+    return Intent(form.text("dag"), period or parse_period("today"), options=options)
+
+
+def _with_dag(context: Context, intent: Intent) -> Intent:
+    for name, deployment in context.deployments.items():
+        for dag in deployment.catalog.at_hand():
+            if forms.dag_key(name, dag.id) == intent.dag_id:
+                return replace(intent, dag_id=dag.id, env=name)
+    raise UserError("That DAG is no longer in Airflow's list. Open the form again.")
+
+
+BUTTONS = {"form": Command(open_form, lane=Lane.FORMS), "request": Command(open_reason_form)}

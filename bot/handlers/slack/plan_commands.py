@@ -1,0 +1,169 @@
+"""Commands that make a Plan, and the buttons on its preview."""
+
+from bot.errors import UserError
+from bot.handlers.slack.arguments import number_and_rest, without_csv_flag
+from bot.handlers.slack.dispatcher import Call, Command, Lane
+from bot.handlers.slack.people import Recency
+from bot.parsing import Grammar, Takes, parse_intent, read_words
+from bot.parsing.dates import parse_period
+from bot.parsing.intent import Intent
+from bot.planning.draft import Draft
+from bot.requests.progress import Progress
+from bot.requests.request import State
+from bot.views.json import tables
+from bot.views.slack import blocks
+from bot.views.slack.blocks import Message
+from bot.views.slack.gap_messages import filed_message, gaps_message, outage_message
+from bot.views.slack.preview import preview_message
+from bot.workflow import drafts, filing, gaps
+from bot.workflow.journal import checked_reason
+
+GAPS = Grammar({"--tag": Takes.WORD, "--env": Takes.WORD, "--reason": Takes.PHRASE})
+RETRY = Grammar({"--reason": Takes.PHRASE})
+USUAL_GAPS_RANGE = "last 30 days"
+
+
+def preview(call: Call) -> Message:
+    text, wants_csv = without_csv_flag(call.text)
+    intent = parse_intent(text)
+    if wants_csv:
+        return _send_csv(call, drafts.preview(call.context, call.principal, intent))
+    return show(call, intent)
+
+
+def show(call: Call, intent: Intent) -> Message:
+    return preview_message(drafts.preview(call.context, call.principal, intent), intent.reason)
+
+
+def run(call: Call) -> Message:
+    intent = parse_intent(call.text)
+    if intent.dry_run:
+        return show(call, intent)
+    reason = checked_reason(intent.reason)
+    return _file(call, drafts.preview(call.context, call.principal, intent, "run"), reason)
+
+
+def clear(call: Call) -> Message:
+    intent = parse_intent(call.text, clear=True)
+    if intent.reason is None or intent.dry_run:
+        return show(call, intent)
+    return _file(call, drafts.preview(call.context, call.principal, intent, "clear"), intent.reason)
+
+
+def retry(call: Call) -> Message:
+    number, rest = number_and_rest(call.text)
+    words = read_words(rest, RETRY)
+    if words.positional:
+        raise UserError(
+            f"Give just the number, or `retry {number} --reason TEXT` to file it at once."
+        )
+    draft = drafts.retry(call.context, call.principal, number)
+    if reason := words.get("--reason"):
+        return _file(call, draft, reason)
+    return preview_message(draft, f"Retry of request {number}")
+
+
+def find_gaps(call: Call) -> Message:
+    words = read_words(call.text, GAPS)
+    tag, env, reason = words.get("--tag"), words.get("--env"), words.get("--reason")
+    if not (tag or words.positional):
+        raise UserError(
+            "Name a DAG or a tag: `/backfill gaps DAG [RANGE]` or `/backfill gaps --tag T [RANGE]`."
+        )
+    period = parse_period(" ".join(words.positional[0 if tag else 1 :]) or USUAL_GAPS_RANGE)
+    if tag is None:
+        draft = gaps.gaps(call.context, call.principal, words.positional[0], period, env)
+        return _file(call, draft, reason) if reason else gaps_message(draft)
+    outage = gaps.outage(call.context, call.principal, tag, period, env)
+    if reason and outage.fileable:
+        return _file_all(call, [draft.id for draft in outage.fileable], reason)
+    return outage_message(outage)
+
+
+def file_previewed(call: Call, draft_id: int, reason: str) -> Message:
+    try:
+        return _filed(filing.file_previewed(call.context, call.principal, draft_id, reason))
+    except filing.OutdatedPreviewError as outdated:
+        return preview_message(
+            outdated.fresh, reason, lead=f"⚠️ {outdated} Here it is as it stands."
+        )
+
+
+def draft_show(call: Call) -> Message:
+    return preview_message(drafts.recall(call.context, call.principal, int(call.text)))
+
+
+def draft_csv(call: Call) -> Message:
+    return _send_csv(call, drafts.recall(call.context, call.principal, int(call.text)))
+
+
+def draft_remedy(call: Call) -> Message:
+    return preview_message(
+        drafts.remedied(call.context, call.principal, *map(int, call.text.split()))
+    )
+
+
+def draft_unknown(call: Call) -> Message:
+    return preview_message(gaps.with_unknown(call.context, call.principal, int(call.text)))
+
+
+def draft_file_all(call: Call) -> Message:
+    ids, reason = call.text.split(maxsplit=1)
+    return _file_all(call, [int(draft_id) for draft_id in ids.split(",")], reason)
+
+
+def send_rows(call: Call, name: str, rows: list[tables.Row]) -> Message:
+    if not rows:
+        raise UserError("There are no runs to list. The preview says why.")
+    call.reply.upload(f"{name}.csv", tables.csv_text(rows))
+    return blocks.notice("I have sent you the list as a CSV file, by DM.")
+
+
+def _send_csv(call: Call, draft: Draft) -> Message:
+    return send_rows(call, draft.plan.scope.dag_id, tables.planned_rows(draft.plan))
+
+
+def _file(call: Call, draft: Draft, reason: str) -> Message:
+    try:
+        return _filed(filing.file(call.context, call.principal, draft.plan, reason))
+    except UserError:
+        if draft.plan.blocks:
+            return preview_message(
+                draft, reason, lead="Nothing was filed, because the Plan is blocked."
+            )
+        raise
+
+
+def _file_all(call: Call, draft_ids: list[int], reason: str) -> Message:
+    return filed_message(
+        filing.file_upstream_first(call.context, call.principal, draft_ids, reason)
+    )
+
+
+def _filed(progress: Progress) -> Message:
+    request = progress.request
+    standing = (
+        "is waiting for approval"
+        if request.state is State.PENDING
+        else "needs no approval, and goes"
+    )
+    return blocks.notice(
+        f"Filed as *request {request.id}*. It {standing} in <#{request.review.terms.channel}>."
+    )
+
+
+COMMANDS = {
+    "preview": Command(preview, lane=Lane.AIRFLOW),
+    "run": Command(run, Recency.FRESH, Lane.AIRFLOW),
+    "clear": Command(clear, Recency.FRESH, Lane.AIRFLOW),
+    "retry": Command(retry, Recency.FRESH, Lane.AIRFLOW),
+    "gaps": Command(find_gaps, Recency.FRESH, Lane.AIRFLOW),
+}
+# These name a preview rather than its arguments, so they are typed as `preview` or `gaps`.
+BUTTONS = {
+    "draft_show": Command(draft_show),
+    "draft_csv": Command(draft_csv),
+    "draft_remedy": Command(draft_remedy, lane=Lane.AIRFLOW),
+    "draft_unknown": Command(draft_unknown, lane=Lane.AIRFLOW),
+    "draft_file_all": Command(draft_file_all, Recency.FRESH, Lane.AIRFLOW),
+}

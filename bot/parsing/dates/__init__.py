@@ -1,0 +1,15 @@
+"""Dates and times as people type them. Reading needs no zone or clock; resolving takes both."""
+
+from bot.parsing.dates.clock import read_time
+from bot.parsing.dates.moment import Moment, parse_moment
+from bot.parsing.dates.period import Period, parse_period, parse_periods, period_between
+
+__all__ = [
+    "Moment",
+    "Period",
+    "parse_moment",
+    "parse_period",
+    "parse_periods",
+    "period_between",
+    "read_time",
+]

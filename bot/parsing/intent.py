@@ -1,0 +1,65 @@
+"""What a person asked for, before anything is known about the DAG."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from bot.dags.model import Conf
+from bot.parsing.dates import Moment, Period
+from bot.parsing.window import Window
+from bot.remarks import Remark
+
+LONGEST_REASON = 500
+
+
+class Reprocess(StrEnum):
+    """Which existing runs to run again, in Airflow's words."""
+
+    NONE = "none"
+    FAILED = "failed"
+    COMPLETED = "completed"
+
+
+@dataclass(frozen=True)
+class Options:
+    reprocess: Reprocess = Reprocess.NONE
+    max_active_runs: int | None = None
+    run_backwards: bool = False
+    conf: Conf | None = None
+    latest_version: bool | None = None
+    canary: bool = True
+    window: Window | None = None
+
+
+@dataclass(frozen=True)
+class ClearScope:
+    """Which task instances to clear. With no tasks and no pattern, all of them."""
+
+    tasks: tuple[str, ...] = ()
+    pattern: str | None = None
+    upstream: bool = False
+    downstream: bool = False
+    past: bool = False
+    future: bool = False
+    only_failed: bool = False
+
+
+@dataclass(frozen=True)
+class Intent:
+    dag_id: str
+    period: Period
+    exclusions: tuple[Period, ...] = ()
+    options: Options = field(default_factory=Options)
+    clear: ClearScope | None = None
+    # A run that has failed repeats only what failed in it, and what follows that.
+    mend: bool = False
+    # Whether dates that have no run get one.
+    creates: bool = True
+    start_at: Moment | None = None
+    reason: str | None = None
+    env: str | None = None
+    # A pasted `--dry-run` only ever previews.
+    dry_run: bool = False
+    # Pasted from Airflow's CLI, which reads a bare date as an instant rather than a day.
+    pasted: bool = False
+    # How pasted flags were translated.
+    notes: tuple[Remark, ...] = ()

@@ -1,0 +1,170 @@
+"""The bot's own options, and the Intent that they describe."""
+
+import json
+import re
+
+from bot.dags.task_names import task_matcher
+from bot.errors import UserError
+from bot.parsing.dates import Period, parse_moment, parse_periods
+from bot.parsing.intent import LONGEST_REASON, ClearScope, Intent, Options, Reprocess
+from bot.parsing.window import parse_window
+from bot.parsing.words import Grammar, Takes, Words
+
+LONGEST_ID = 250
+LONGEST_PATTERN = 200
+MOST_TASKS = 100
+MOST_ACTIVE_RUNS = 1000
+
+_RUN_FLAGS = {"--reprocess-behavior": Takes.WORD, "--dag-run-conf": Takes.JSON}
+_SHARED_FLAGS = {
+    "--max-active-runs": Takes.WORD,
+    "--run-backwards": Takes.NOTHING,
+    "--run-on-latest-version": Takes.NOTHING,
+    "--no-run-on-latest-version": Takes.NOTHING,
+    "--except": Takes.PHRASE,
+    "--no-canary": Takes.NOTHING,
+    "--window": Takes.PHRASE,
+    "--at": Takes.PHRASE,
+    "--env": Takes.WORD,
+    "--reason": Takes.PHRASE,
+}
+_CLEAR_FLAGS = {
+    "--task": Takes.LIST,
+    "--task-regex": Takes.WORD,
+    "--upstream": Takes.NOTHING,
+    "--downstream": Takes.NOTHING,
+    "--past": Takes.NOTHING,
+    "--future": Takes.NOTHING,
+    "--only-failed": Takes.NOTHING,
+}
+_MAY_HOLD_BRACES = ("--dag-run-conf", "--reason", "--task-regex")
+OPTIONS = (*_RUN_FLAGS, *_SHARED_FLAGS)
+CLEAR_OPTIONS = tuple(_CLEAR_FLAGS)
+
+_MISPLACED = {
+    flag: f"`{flag}` belongs to Airflow's command line. Put the DAG and its dates first, as in "
+    "`sales_etl 2026-03-01 2026-03-05`, or paste the whole `airflow …` command."
+    for flag in ("--dag-id", "--from-date", "--to-date", "--start-date", "--end-date", "-s", "-e")
+} | {"--dry-run": "There is no `--dry-run` here. `preview` shows the plan and changes nothing."}
+
+BACKFILL = Grammar(
+    _RUN_FLAGS | _SHARED_FLAGS,
+    aliases={"--reprocess-behaviour": "--reprocess-behavior"},
+    refused=_MISPLACED
+    | {
+        flag: f"`{flag}` picks tasks, and a backfill runs whole DAG runs. "
+        "To rerun some tasks, use `clear DAG FROM TO --task T`."
+        for flag in _CLEAR_FLAGS
+    }
+    | {"--only-failed": "To rerun the runs that failed, use `--reprocess-behavior failed`."},
+)
+CLEAR = Grammar(
+    _CLEAR_FLAGS | _SHARED_FLAGS,
+    aliases={"--tasks": "--task"},
+    refused=_MISPLACED
+    | {
+        "--reprocess-behavior": "`--reprocess-behavior` is for backfills. "
+        "To clear only the tasks that failed, use `--only-failed`.",
+        "--dag-run-conf": "A cleared run keeps its conf, so `--dag-run-conf` cannot apply. "
+        "To rerun with a new conf, use `run` with `--reprocess-behavior completed`.",
+        "--task-id": "There is no `--task-id`. Name a task with `--task`, or match several "
+        "with `--task-regex`.",
+    },
+)
+
+
+def build_intent(dag_id: str, period: Period, words: Words, *, clear: bool) -> Intent:
+    start_at, window = words.get("--at"), words.get("--window")
+    options = Options(
+        reprocess=_reprocess(words.get("--reprocess-behavior")),
+        max_active_runs=_max_active_runs(words.get("--max-active-runs")),
+        run_backwards=words.has("--run-backwards"),
+        # An empty conf would wipe that of a rerun.
+        conf=json.loads(words.get("--dag-run-conf") or "{}") or None,
+        latest_version=words.choice("--run-on-latest-version", "--no-run-on-latest-version"),
+        canary=not words.has("--no-canary"),
+        window=parse_window(window) if window else None,
+    )
+    left_out = ", ".join(words.every("--except"))
+    return Intent(
+        dag_id=_identifier(dag_id, "DAG"),
+        period=period,
+        exclusions=parse_periods(left_out) if left_out else (),
+        options=options,
+        clear=_scope(words) if clear else None,
+        start_at=parse_moment(start_at) if start_at else None,
+        reason=_reason(words.get("--reason")),
+        env=words.get("--env"),
+    )
+
+
+def refuse_stray_conf(words: Words) -> None:
+    """Stop before a message about dates or names can repeat a conf that has lost its flag."""
+    values = (value for flag, value in words.flags if flag not in _MAY_HOLD_BRACES)
+    if any(re.search(r"[{}]", word) for word in (*words.positional, *values)):
+        raise UserError(
+            "There are braces where I expected a name or a date. A conf goes straight after "
+            "`--dag-run-conf`, and templates such as `{{ ds }}` need a real value in their place."
+        )
+
+
+def _identifier(text: str, kind: str) -> str:
+    name = re.sub(r"^\*(.+)\*$", r"\1", text.rstrip(","))
+    if len(name) > LONGEST_ID or not re.fullmatch(r"[\w.-]+", name):
+        raise UserError(
+            f"`{text[:60]}` is not a {kind} id. An id has up to {LONGEST_ID} letters, digits, "
+            "dots, dashes and underscores."
+        )
+    return name
+
+
+def _reprocess(text: str | None) -> Reprocess:
+    try:
+        return Reprocess((text or "none").lower())
+    except ValueError:
+        raise UserError(
+            "`--reprocess-behavior` is `none` (create missing runs only), `failed` (rerun failed "
+            "runs too) or `completed` (rerun successes too)."
+        ) from None
+
+
+def _max_active_runs(text: str | None) -> int | None:
+    if text is None:
+        return None
+    if not re.fullmatch(r"\d{1,9}", text) or not 1 <= int(text) <= MOST_ACTIVE_RUNS:
+        raise UserError(f"`--max-active-runs` takes a whole number from 1 to {MOST_ACTIVE_RUNS}.")
+    return int(text)
+
+
+def _reason(text: str | None) -> str | None:
+    if text and len(text) > LONGEST_REASON:
+        raise UserError(f"A reason can have at most {LONGEST_REASON:,} characters. Link to more.")
+    return text and " ".join(text.split())
+
+
+def _scope(words: Words) -> ClearScope:
+    names = re.findall(r"[^\s,]+", ",".join(words.every("--task")))
+    tasks = tuple(dict.fromkeys(_identifier(name, "task") for name in names))
+    pattern = words.get("--task-regex")
+    if words.has("--task") and not 1 <= len(tasks) <= MOST_TASKS:
+        raise UserError(f"Name 1 to {MOST_TASKS} tasks, or match them with `--task-regex`.")
+    if tasks and pattern:
+        raise UserError("`--task` and `--task-regex` both pick the tasks. Keep one.")
+    return ClearScope(
+        tasks=tasks,
+        pattern=pattern and _pattern(pattern),
+        upstream=words.has("--upstream"),
+        downstream=words.has("--downstream"),
+        past=words.has("--past"),
+        future=words.has("--future"),
+        only_failed=words.has("--only-failed"),
+    )
+
+
+def _pattern(text: str) -> str:
+    if len(text) > LONGEST_PATTERN:
+        raise UserError(
+            f"`--task-regex` can have {LONGEST_PATTERN} characters. Shorten it, or use `--task`."
+        )
+    task_matcher(text)
+    return text

@@ -1,0 +1,98 @@
+"""Which part of a DAG's history is meant."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from bot import wording
+from bot.dags.model import ALL_TIME
+from bot.dags.profile import Profile
+from bot.errors import UserError
+from bot.parsing.intent import ClearScope, Intent, Options
+from bot.remarks import Remark
+from bot.schedule import Span
+
+FURTHEST_START = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """An Intent with its dates pinned to instants, so that it means the same tomorrow."""
+
+    deployment: str
+    dag_id: str
+    span: Span
+    options: Options = field(default_factory=Options)
+    exclusions: tuple[Span, ...] = ()
+    clear: ClearScope | None = None
+    mend: bool = False
+    creates: bool = True
+    # The keys of the only runs that may be touched, if not all.
+    only: tuple[str, ...] | None = None
+    # The keys of runs that the request has dealt with already, when it is planned again.
+    handled: tuple[str, ...] = ()
+    # The keys of runs to be done in full, however they stand, rather than mended.
+    redo: tuple[str, ...] = ()
+    # A date before this with no run may be purged history rather than a gap.
+    known_from: datetime | None = None
+    start_at: datetime | None = None
+    # How Airflow's command line would have read a pasted command's dates.
+    pasted_span: Span | None = None
+    notes: tuple[Remark, ...] = ()
+
+    @property
+    def runs_latest_code(self) -> bool:
+        """Airflow's own defaults: a backfill moves to the latest code, and a clear does not."""
+        chosen = self.options.latest_version
+        return self.clear is None if chosen is None else chosen
+
+    def leaves_out(self, key: str, date: datetime) -> bool:
+        is_unnamed = self.only is not None and key not in self._only
+        return is_unnamed or key in self._handled or any(date in span for span in self.exclusions)
+
+    def mends(self, key: str) -> bool:
+        return self.mend and key not in self._redo
+
+    @cached_property
+    def _only(self) -> set[str]:
+        return set(self.only or ())
+
+    @cached_property
+    def _handled(self) -> set[str]:
+        return set(self.handled)
+
+    @cached_property
+    def _redo(self) -> set[str]:
+        return set(self.redo)
+
+
+def pin(intent: Intent, deployment: str, profile: Profile, now: datetime) -> Scope:
+    """Read the Intent's dates in the DAG's zone. A pasted time means what it means to Airflow."""
+    zone, server_zone = profile.timing.zone, ZoneInfo(profile.dag.server_zone)
+
+    def opened(span: Span) -> Span:
+        clear = intent.clear or ClearScope()
+        first = ALL_TIME.first if clear.past else span.first
+        return Span(first, max(now, span.last) if clear.future else span.last)
+
+    start_at = intent.start_at.resolve(zone, now) if intent.start_at else None
+    if start_at and not now <= start_at <= now + FURTHEST_START:
+        raise UserError(
+            f"`--at` reads as {wording.moment(start_at, zone)} ({zone}). "
+            f"Give a time in the next {FURTHEST_START.days} days."
+        )
+    theirs = intent.period.as_airflow_reads_it(server_zone) if intent.pasted else None
+    return Scope(
+        deployment=deployment,
+        dag_id=profile.dag.id,
+        span=opened(intent.period.resolve(zone, now, server_zone if intent.pasted else None)),
+        options=intent.options,
+        exclusions=tuple(period.resolve(zone, now) for period in intent.exclusions),
+        clear=intent.clear,
+        mend=intent.mend,
+        creates=intent.creates,
+        start_at=start_at,
+        pasted_span=opened(theirs) if theirs else None,
+        notes=intent.notes,
+    )

@@ -1,6 +1,0 @@
-"""What a DAG's source reveals. It is parsed and never run, so finding nothing proves nothing."""
-
-from bot.planning.source.facts import SourceFacts, inspect_source
-from bot.planning.source.hazards import Hazard, HazardKind
-
-__all__ = ["Hazard", "HazardKind", "SourceFacts", "inspect_source"]

@@ -1,0 +1,101 @@
+"""The runs in a Plan: those that are steps, and those that are skipped."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from functools import cached_property
+
+from bot.dags.model import Conf, RunState, run_key
+from bot.dags.verdict import Verdict
+from bot.schedule import Interval
+
+# What must succeed first: a step of the same Plan by its id, or another request by its number.
+Edge = str | int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannedRun:
+    dag_id: str
+    # The logical date, or for a run with none, when it was due.
+    date: datetime
+    # Set only for a run with no logical date.
+    undated_id: str | None = None
+    # None where the API does not reveal it.
+    interval: Interval | None = None
+    partition_key: str | None = None
+    # Airflow's state for the run, if there is one.
+    state: RunState | None = None
+    # How it stands, judged by its tasks. For a purged run, how the bot last saw it.
+    before: Verdict | None = None
+    failed_task: str | None = None
+
+    @cached_property
+    def key(self) -> str:
+        return self.undated_id or run_key(self.date)
+
+    @property
+    def ds(self) -> str | None:
+        return None if self.undated_id else self.date.astimezone(UTC).date().isoformat()
+
+
+class Skip(StrEnum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    IN_FLIGHT = "in_flight"
+    NOT_DUE = "not_due"
+    EXCLUDED = "excluded"
+    NEVER_RAN = "never_ran"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped(PlannedRun):
+    why: Skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(PlannedRun):
+    """One piece of work: a whole run, or some of its tasks."""
+
+    # The task of each instance that will run, so a mapped task repeats. None means all.
+    tasks: tuple[str, ...] | None = None
+    # Of those, the tasks whose failed instances alone are cleared.
+    only_failed: tuple[str, ...] = ()
+    # And those that nobody clears, but that Airflow starts as soon as the run is queued again.
+    joining: tuple[str, ...] = ()
+    # The tasks that had succeeded and will run again, and the run's own conf. None if unknown.
+    repeats: tuple[str, ...] | None = ()
+    conf: Conf | None = None
+    after: tuple[Edge, ...] = ()
+    # Tells apart several steps of one run.
+    part: int = 0
+
+    @cached_property
+    def id(self) -> str:
+        return f"{self.dag_id} {self.key} {self.part}"
+
+    @property
+    def is_whole(self) -> bool:
+        return self.tasks is None
+
+    @property
+    def is_new(self) -> bool:
+        return self.before is None
+
+    @property
+    def repeats_all(self) -> bool:
+        return self.is_whole and self.before is Verdict.SUCCEEDED
+
+    @property
+    def repeats_successes(self) -> bool:
+        return self.repeats_all or bool(self.repeats)
+
+    def covers(self, needed: "Step") -> bool:
+        """Whether approving this step approved all that the same step now comes to."""
+        if needed.is_new or self.is_new:
+            return needed.is_new and self.is_whole
+        has_tasks = self.tasks is None or (
+            not needed.is_whole and {*(needed.tasks or ())} <= {*self.tasks}
+        )
+        has_repeats = self.repeats is None or {*(needed.repeats or ())} <= {*self.repeats}
+        return has_tasks and (self.repeats_all or (has_repeats and not needed.repeats_all))

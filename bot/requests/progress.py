@@ -1,0 +1,108 @@
+"""A request with its Plan and the outcome of each step, and what follows from them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from statistics import median
+
+from bot.planning.estimate import finish_time, work_seconds
+from bot.planning.plan import Plan
+from bot.remarks import Remark
+from bot.requests.leg import Canary
+from bot.requests.outcome import IN_FLIGHT, UNSTARTED, Outcome, Phase
+from bot.requests.request import GOING, Request, State
+
+
+@dataclass(frozen=True)
+class Progress:
+    request: Request
+    plan: Plan
+    # In the order in which they run. Those of earlier Plans stay.
+    outcomes: tuple[Outcome, ...]
+
+    def at(self, *phases: Phase) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.phase in phases]
+
+    def with_outcomes(self, changed: Iterable[Outcome]) -> "Progress":
+        merged = {outcome.id: outcome for outcome in (*self.outcomes, *changed)}.values()
+        backwards = self.plan.effect.settings.backwards
+        ordered = sorted(merged, key=lambda outcome: outcome.step.date, reverse=backwards)
+        return replace(self, outcomes=tuple(ordered))
+
+    @property
+    def unfinished(self) -> list[Outcome]:
+        return self.at(Phase.WAITING, *IN_FLIGHT)
+
+    @property
+    def total(self) -> int:
+        return len(self.outcomes) - len(self.at(Phase.DROPPED))
+
+    @property
+    def left(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if not outcome.is_done]
+
+    @property
+    def verdict(self) -> State:
+        """How it ends, once every step has."""
+        if self.left:
+            return State.FAILED
+        is_idle = self.at(Phase.DID_NOTHING) and not self.at(Phase.SUCCEEDED)
+        return State.DID_NOTHING if is_idle else State.SUCCEEDED
+
+    @property
+    def queued_in_batches(self) -> list[Outcome]:
+        """Pausing holds these back, and cancelling has Airflow mark them failed."""
+        batched = {leg.dag_id for leg in self.request.legs if leg.batch}
+        return [outcome for outcome in self.at(*UNSTARTED) if outcome.step.dag_id in batched]
+
+    @property
+    def successes_at_stake(self) -> list[Outcome]:
+        return [outcome for outcome in self.queued_in_batches if outcome.step.repeats_all]
+
+    @property
+    def run_seconds(self) -> float | None:
+        """How long a run takes: as seen so far, or else from the DAG's history."""
+        results = (outcome.result for outcome in self.at(Phase.SUCCEEDED) if outcome.result)
+        if seen := [result.seconds for result in results if result.seconds is not None]:
+            return median(seen)
+        estimate = self.plan.advice.estimate
+        return estimate.run_seconds if estimate else None
+
+    def has_expired(self, now: datetime) -> bool:
+        """Never with runs in flight: ending it would fail them, and the bot alone only pauses."""
+        is_unused = self.request.unpaused_state in (State.PENDING, State.APPROVED)
+        return is_unused and now >= self.request.review.expires_at and not self.at(*IN_FLIGHT)
+
+    def finish(self, now: datetime) -> datetime | None:
+        """None without a run to go by, or during a wait whose end is not known."""
+        request, each, leg = self.request, self.run_seconds, self.request.legs[0]
+        is_timed = finish_time(self.plan, 0, now) > now
+        is_going = request.state in GOING and (is_timed or not request.is_on_hold)
+        if each is None or not (self.unfinished and is_going):
+            return None
+        pace = replace(self.plan.target.pace, concurrency=leg.concurrency)
+        canary = leg.canary is not Canary.PASSED
+        return finish_time(
+            self.plan, work_seconds(len(self.unfinished), each, pace, canary=canary), now
+        )
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The requests as one person sees them."""
+
+    awaiting_me: list[Request]
+    mine: list[Request]
+    open: list[Request]
+    # Why each frozen deployment is frozen.
+    freezes: dict[str, Remark]
+
+
+@dataclass(frozen=True)
+class Stop:
+    """How far a pause or a cancel has got."""
+
+    progress: Progress
+    is_recorded: bool
+    # Why Airflow may still start some of its runs, if it may.
+    trouble: Remark | None

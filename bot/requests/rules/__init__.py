@@ -1,0 +1,1 @@
+"""The runner's rules, by subject. `requests.decide` puts them in order."""

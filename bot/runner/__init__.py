@@ -1,0 +1,1 @@
+"""Sees approved requests through: it observes Airflow, has `requests.decide` decide, and acts."""

@@ -1,0 +1,1 @@
+"""Our values as data for scripts: JSON, and CSV of the same rows."""

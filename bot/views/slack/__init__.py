@@ -1,0 +1,1 @@
+"""Our values as Block Kit."""

@@ -1,0 +1,113 @@
+"""The two modals: the form behind a bare `/backfill`, and the one that asks for a reason."""
+
+import hashlib
+
+from bot.parsing.intent import LONGEST_REASON, Reprocess
+from bot.views.slack import blocks
+from bot.views.slack.blocks import Block, escape, plain
+
+BACKFILL_FORM = "backfill_form"
+REASON_FORM = "reason_form"
+FIELD = "field"
+MOST_OPTIONS = 100
+REPROCESS = {
+    Reprocess.NONE: "Leave them: create only missing runs",
+    Reprocess.FAILED: "Rerun the failed ones",
+    Reprocess.COMPLETED: "Rerun all, successes too",
+}
+SWITCHES = {"backwards": "Newest first", "no_canary": "Skip the canary"}
+
+
+def backfill_form(metadata: str) -> Block:
+    modes = [_option(label, mode) for mode, label in REPROCESS.items()]
+    switches = [_option(label, name) for name, label in SWITCHES.items()]
+    search = {"type": "external_select", "min_query_length": 0, "placeholder": plain("Search DAGs")}
+    number = {
+        "type": "number_input",
+        "is_decimal_allowed": False,
+        "min_value": "1",
+        "max_value": "1000",
+    }
+    text = {"type": "plain_text_input"}
+    inputs = [
+        _input("dag", "DAG", search),
+        _input("first", "From", {"type": "datepicker"}),
+        _input(
+            "last",
+            "To",
+            {"type": "datepicker"},
+            "Whole days in the DAG's zone, both included.",
+            optional=True,
+        ),
+        _input(
+            "reprocess",
+            "Runs that exist",
+            {"type": "radio_buttons", "options": modes, "initial_option": modes[0]},
+        ),
+        _input(
+            "concurrency",
+            "Runs at a time",
+            number,
+            "3 unless the DAG's limit is lower.",
+            optional=True,
+        ),
+        _input(
+            "switches", "Order and care", {"type": "checkboxes", "options": switches}, optional=True
+        ),
+        _input(
+            "window",
+            "Window",
+            text,
+            "Start runs only in these hours, such as 22:00-06:00.",
+            optional=True,
+        ),
+        _input("conf", "Conf", text, 'A JSON object, such as {"region": "eu"}.', optional=True),
+    ]
+    return _modal(BACKFILL_FORM, "New backfill", "Preview", metadata, inputs)
+
+
+def reason_form(summary: str, reason: str, metadata: str) -> Block:
+    box = {"type": "plain_text_input", "multiline": True, "max_length": LONGEST_REASON}
+    hint = "Approvers see this, and it goes in the audit log and on each run in Airflow."
+    body = [
+        blocks.section(f"You are asking for {escape(summary)}."),
+        _input("reason", "Reason", box | ({"initial_value": reason} if reason else {}), hint),
+    ]
+    return _modal(REASON_FORM, "Request approval", "Request", metadata, body)
+
+
+def dag_option(deployment: str, dag_id: str, *, name_deployment: bool) -> Block:
+    label = f"{deployment}: {dag_id}" if name_deployment else dag_id
+    return _option(blocks.abridge(label), dag_key(deployment, dag_id))
+
+
+def dag_key(deployment: str, dag_id: str) -> str:
+    """An option's value, which is too short for some DAG ids."""
+    return hashlib.sha256(f"{deployment}/{dag_id}".encode()).hexdigest()[:24]
+
+
+def _option(label: str, value: str) -> Block:
+    return {"text": plain(label), "value": value}
+
+
+def _input(
+    name: str, label: str, element: Block, hint: str = "", *, optional: bool = False
+) -> Block:
+    block = {"type": "input", "block_id": name, "label": plain(label), "optional": optional}
+    return (
+        block
+        | {"element": element | {"action_id": FIELD}}
+        | ({"hint": plain(hint, 200)} if hint else {})
+    )
+
+
+def _modal(callback: str, title: str, submit: str, metadata: str, body: list[Block]) -> Block:
+    return {
+        "type": "modal",
+        "callback_id": callback,
+        "title": plain(title),
+        "submit": plain(submit),
+        "close": plain("Close"),
+        "private_metadata": metadata,
+        "blocks": body,
+    }

@@ -1,0 +1,47 @@
+"""`/backfill help`."""
+
+from bot.views.slack import blocks
+from bot.views.slack.blocks import Message
+
+SECTIONS = {
+    "Learn": {
+        "ask QUESTION": "or mention me, or send me a DM",
+        "simulate SCHEDULE FROM [TO]": "the runs of any schedule",
+        "unpause DAG": "what unpausing would fire; changes nothing",
+    },
+    "Plan": {
+        "preview DAG FROM [TO]": "exactly which runs; a bare `/backfill` opens a form",
+        "run DAG FROM [TO] --reason TEXT": "ask for approval",
+        "clear DAG FROM [TO] --task T": "rerun some tasks",
+        "gaps DAG [RANGE]": "missing and failed runs; or `gaps --tag T`",
+        "retry N": "what request N left without success",
+    },
+    "Decide": {
+        "approve N": "or `deny N [REASON]`, or `withdraw N`",
+        "pause N": "or `resume N`, or `cancel N`",
+        "throttle N RUNS": "fewer at a time",
+        "freeze REASON": "hold everything until `thaw`",
+    },
+    "Follow": {
+        "status [N]": "or `plan N` for its runs",
+        "why N": "or `why DAG`: why it is not moving",
+        "audit [N or DAG]": "with `--by @person` or `--dates RANGE`",
+    },
+}
+OPTIONS = (
+    "*Options:* `--reprocess-behavior none|failed|completed`, `--max-active-runs N`, "
+    "`--run-backwards`, `--dag-run-conf JSON`, `--except DATES`, `--window 22:00-06:00`, "
+    "`--at TIME`, `--no-canary`, `--env NAME`, `--csv`. You can also paste an `airflow` command."
+)
+
+
+def help_message() -> Message:
+    sections = [
+        blocks.section(
+            "\n".join(
+                [f"*{title}*", *(f"`/backfill {usage}` {does}" for usage, does in commands.items())]
+            )
+        )
+        for title, commands in SECTIONS.items()
+    ]
+    return Message("What /backfill can do", [*sections, blocks.context(OPTIONS)])

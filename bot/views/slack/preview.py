@@ -1,0 +1,117 @@
+"""The preview: its conclusion, then what needs attention, then the detail."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from bot import wording
+from bot.parsing.intent import LONGEST_REASON
+from bot.planning.draft import Draft
+from bot.planning.plan import Finding, Level, Plan
+from bot.policy.terms import Terms
+from bot.requests.progress import Progress
+from bot.views.slack import blocks, weeks
+from bot.views.slack.blocks import Block, Message, escape
+from bot.views.text import calendar, plan_text
+
+MOST_RUNS = 36
+MOST_RULES = 5
+MOST_FINDINGS = 25
+# With the runs and the calendar, this keeps a message within what Slack accepts.
+FINDINGS_CHARACTERS = 4200
+LABELS = {Level.BLOCK: "🛑 *Blocked:*", Level.WARN: "⚠️ *Warning:*", Level.NOTE: "ℹ️"}
+
+
+def preview_message(draft: Draft, reason: str | None = None, lead: str | None = None) -> Message:
+    plan = draft.plan
+    buttons = [blocks.button("Full list (CSV)", "draft_csv", str(draft.id))] if plan.runs else []
+    closing = "No approvers are set for this DAG, so this is a preview only."
+    if draft.terms:
+        closing = approval_needed(draft.terms)
+        if not plan.blocks:
+            summary = f"{plan_text.headline(plan)} of {plan_text.subject(plan)}"
+            value = json.dumps([draft.id, summary, _suggested(reason)], ensure_ascii=False)
+            buttons.insert(0, blocks.button("Request approval", "request", value, "primary"))
+    body = [
+        *([blocks.section(escape(lead))] if lead else []),
+        *_plan_blocks(plan, draft.id),
+        *([blocks.context(closing)] if not plan.blocks else []),
+        *([blocks.actions(*buttons)] if buttons else []),
+    ]
+    return Message(escape(f"{plan_text.conclusion(plan)} for {plan.scope.dag_id}"), body)
+
+
+def plan_message(progress: Progress) -> Message:
+    """The Plan of a request, as it was filed."""
+    csv = blocks.request_button("Full list (CSV)", "plan", progress.request, "--csv")
+    body = [*_plan_blocks(progress.plan, None), blocks.actions(csv)]
+    return Message(f"The Plan of request {progress.request.id}", body)
+
+
+def subject(plan: Plan) -> str:
+    dags = wording.names(target.dag.id for target in plan.effect.targets)
+    return escape(f"{dags} on *{plan.effect.deployment}*, {plan_text.period(plan)}")
+
+
+def settings_blocks(plan: Plan) -> Iterator[Block]:
+    yield blocks.context(escape(" · ".join(plan_text.settings(plan))))
+    if conf := plan_text.conf(plan):
+        yield blocks.code([f"conf {wording.shorten(conf, plan_text.LONGEST_CONF)}"])
+        if len(escape(conf)) > plan_text.LONGEST_CONF:
+            yield blocks.context(
+                f"⚠️ The conf has {len(conf):,} characters, and may be cut short here. "
+                "Once it is filed, `backfill-bot report` shows it whole."
+            )
+
+
+def approval_needed(terms: Terms) -> str:
+    said = [
+        f"Rule `{escape(needed.rule)}`: {wording.count(needed.approvals, 'approval')} from "
+        f"{wording.listing([blocks.mention(member) for member in needed.approvers], 12)}."
+        if needed.approvals
+        else f"Rule `{escape(needed.rule)}`: no approval needed."
+        for needed in terms.requirements
+    ]
+    if len(said) > MOST_RULES:
+        said = [f"{len(said)} rules apply. These are the strictest.", *said[:MOST_RULES]]
+    return " ".join(said)
+
+
+def finding_blocks(findings: Sequence[Finding], draft_id: int | None) -> Iterator[Block]:
+    room = FINDINGS_CHARACTERS
+    for index, finding in enumerate(findings):
+        said = f"{LABELS[finding.level]} {escape(plan_text.finding(finding))}"
+        room -= len(said := blocks.clip(said, 700))
+        if room < 0 or index == MOST_FINDINGS:
+            yield blocks.context(
+                f"{wording.count(len(findings) - index, 'more finding')}. "
+                "`backfill-bot preview` lists all."
+            )
+            return
+        if finding.remedy and draft_id:
+            yield blocks.beside(
+                said, blocks.button("Preview that", "draft_remedy", f"{draft_id} {index}")
+            )
+        else:
+            yield blocks.context(said) if finding.level is Level.NOTE else blocks.section(said)
+
+
+def _suggested(reason: str | None) -> str:
+    """Control characters take six each in JSON, which would overflow the button's value."""
+    return re.sub(r"[\x00-\x1f]+", " ", reason or "")[:LONGEST_REASON]
+
+
+def _plan_blocks(plan: Plan, draft_id: int | None) -> Iterator[Block]:
+    lines = [subject(plan), *filter(None, [plan_text.skips(plan)])]
+    if (estimate := plan.advice.estimate) and (plan.target.pace.windows or plan.scope.start_at):
+        lines.append(f"Would finish around {blocks.local_time(estimate.finish)}.")
+    yield blocks.header(plan_text.conclusion(plan))
+    yield blocks.section("\n".join(lines))
+    yield from finding_blocks(plan.advice.findings, draft_id)
+    yield from weeks.calendar(calendar.planned(plan), plan.target.zone)
+    if plan.runs:
+        yield blocks.code(plan_text.run_table(plan, MOST_RUNS))
+        yield blocks.context(escape(plan_text.basis(plan)))
+    if plan.steps:
+        yield from settings_blocks(plan)
+        yield blocks.context(f"{plan_text.effort(plan)} {plan_text.while_down(plan)}")

@@ -1,0 +1,1 @@
+"""Our values as plain words, for Slack, the terminal and the audit log alike."""

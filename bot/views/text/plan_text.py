@@ -1,0 +1,175 @@
+"""A Plan in plain words, for Slack, the terminal and the runbook record alike."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, tzinfo
+
+from bot import wording
+from bot.dags.model import ALL_TIME
+from bot.planning.plan import Finding, Plan
+from bot.planning.step import Skipped, Step
+from bot.schedule import Interval, Span
+from bot.secrets import redact
+from bot.views.text.say import advise, say
+from bot.views.text.terms import SKIPS
+
+LONGEST_CONF = 1500
+MOST_TASKS = 30
+
+
+def action(run: Step | Skipped) -> str:
+    return "skip" if isinstance(run, Skipped) else "create" if run.is_new else "rerun"
+
+
+def headline(plan: Plan) -> str:
+    """Such as "31 runs (28 new, 3 rerun)"."""
+    total, new = len(plan.steps), sum(step.is_new for step in plan.steps)
+    if plan.scope.clear:
+        return f"a clear of {_instances(plan)} in {wording.count(total, 'run')}"
+    if new in (0, total):
+        return wording.count(total, "new run" if new else "rerun")
+    return f"{wording.count(total, 'run')} ({new:,} new, {total - new:,} rerun)"
+
+
+def conclusion(plan: Plan) -> str:
+    """Such as "31 runs: 28 new, 3 skipped, about 40 min"."""
+    actions = Counter(map(action, plan.runs))
+    words = {"create": "new", "rerun": "rerun", "skip": "skipped"}
+    parts = [f"{actions[name]:,} {word}" for name, word in words.items() if actions[name]]
+    if plan.scope.clear and plan.steps:
+        parts[0] = f"{_instances(plan)} to clear"
+    if estimate := plan.advice.estimate:
+        parts.append(f"about {wording.duration(estimate.work_seconds)}")
+    return wording.count(actions.total(), "run") + (f": {', '.join(parts)}" if parts else "")
+
+
+def period(plan: Plan) -> str:
+    """The range as understood."""
+    span, zone = plan.scope.span, plan.target.zone
+    if span.first == ALL_TIME.first:
+        end = wording.period(Span(span.last, span.last), zone).rpartition(" to ")[2]
+        return f"every run up to {end} ({zone})"
+    return f"{wording.period(span, zone)} ({zone})"
+
+
+def subject(plan: Plan) -> str:
+    dags = wording.names(target.dag.id for target in plan.effect.targets)
+    return f"{dags} on {plan.effect.deployment}, {period(plan)}"
+
+
+def skips(plan: Plan) -> str | None:
+    reasons = Counter(SKIPS[run.why] for run in plan.advice.skipped)
+    return (
+        f"Skipped: {', '.join(f'{n:,} {why}' for why, n in reasons.items())}." if reasons else None
+    )
+
+
+def finding(found: Finding) -> str:
+    return f"{say(found.remark)} {advise(found.remark)}".strip()
+
+
+def basis(plan: Plan) -> str:
+    return f"Schedule {say(plan.advice.schedule)}. {say(plan.advice.basis)}"
+
+
+def settings(plan: Plan) -> Iterator[str]:
+    """Everything about how the work would be done that an approver agrees to."""
+    scope, pace, zone = plan.scope, plan.target.pace, plan.target.zone
+    whole = [step for step in plan.steps if step.is_whole]
+    if tasks := sorted({task for step in plan.steps for task in step.tasks or ()}):
+        where = ", where failed" if scope.clear and scope.clear.only_failed else ""
+        lead = "Clears" if scope.clear else "Reruns only what failed and what follows it:"
+        yield f"{lead} {wording.names(tasks, MOST_TASKS)}{where}"
+    if whole and plan.target.tasks:
+        yield f"Each whole run has {wording.names(plan.target.tasks)}"
+    if not (scope.clear or scope.mend):
+        yield f"Reprocess `{scope.options.reprocess}`"
+    order = "newest" if plan.effect.settings.backwards else "oldest"
+    yield f"{pace.concurrency} at a time, {order} first"
+    yield "One canary run goes first" if pace.canary else "No canary"
+    in_a_row = " in a row" if pace.breaker > 1 else ""
+    yield f"Pauses after {wording.count(pace.breaker, 'failure')}{in_a_row}"
+    if start_at := plan.effect.settings.start_at:
+        yield f"Starts at {start_at.astimezone(zone):%Y-%m-%d %H:%M}"
+    for window in pace.windows:
+        yield f"Only {window}"
+    if scope.exclusions:
+        yield f"Except {wording.listing([wording.period(span, zone) for span in scope.exclusions])}"
+
+
+def conf(plan: Plan) -> str | None:
+    given = plan.effect.settings.conf
+    return json.dumps(redact(given), ensure_ascii=False) if given else None
+
+
+def effort(plan: Plan) -> str:
+    if (estimate := plan.advice.estimate) is None:
+        return "No history to estimate the time from."
+    hours = estimate.task_seconds / 3600
+    total = f"{hours:,.2f}" if hours >= 0.01 else "under 0.01"
+    return f"A run takes about {wording.duration(estimate.run_seconds)}; {total} task-hours in all."
+
+
+def while_down(plan: Plan) -> str:
+    if plan.target.pace.batch_size:
+        return "Sent in batches of about ten minutes' work. One already sent goes on if the bot is down."
+    return "Started one by one. Nothing new starts if the bot is down."
+
+
+def run_table(plan: Plan, most: int | None = None) -> list[str]:
+    runs = plan.runs
+    rows = [
+        f"{r.ds or 'none':<10} {_verdict(r):<7} {_detail(r, plan)}" for r in ends_of(runs, most)
+    ]
+    if most and len(runs) > most:
+        rows.insert(most // 2, f"… {len(runs) - len(rows):,} more …")
+    heading = "partition" if plan.target.partitioned else "data interval"
+    if not all(step.is_whole for step in plan.steps):
+        heading = "tasks" if plan.scope.clear else f"{heading}, or tasks"
+    return [f"{'ds':<10} {'action':<7} {heading}", *rows]
+
+
+def ends_of(runs: Sequence[Step | Skipped], most: int | None) -> Sequence[Step | Skipped]:
+    return [*runs[: most // 2], *runs[-(most // 2) :]] if most and len(runs) > most else runs
+
+
+def interval(run: Interval, zone: tzinfo) -> str:
+    start, end = (_local(moment, zone) for moment in run)
+    if run.start == run.end:
+        return f"at {start}"
+    # Short enough for a phone: without a day that repeats, or two midnights.
+    if start.endswith("00:00") and end.endswith("00:00"):
+        return f"{start[:6]} → {end[:6]}"
+    return f"{start} → {end.removeprefix(start[:7])}"
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def _local(moment: datetime, zone: tzinfo) -> str:
+    return f"{moment.astimezone(zone):%b %d %H:%M}"
+
+
+def _instances(plan: Plan) -> str:
+    return wording.count(sum(len(step.tasks or ()) for step in plan.steps), "task instance")
+
+
+def _verdict(run: Step | Skipped) -> str:
+    return "exists" if isinstance(run, Skipped) and run.state else action(run)
+
+
+def _detail(run: Step | Skipped, plan: Plan) -> str:
+    when = f"{_local(run.date, plan.target.zone)} " if run.undated_id else ""
+    if isinstance(run, Step) and run.tasks:
+        counted = Counter(run.tasks).items()
+        return (
+            when
+            + wording.listing([task if n == 1 else f"{task}×{n}" for task, n in counted], 3)[:60]
+        )
+    if run.partition_key:
+        return run.partition_key[:60]
+    if run.interval:
+        return interval(run.interval, plan.target.zone)
+    return when or f"unknown, from {_local(run.date, plan.target.zone)}"

@@ -1,0 +1,95 @@
+"""How a request's steps have gone, in plain words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from bot import wording
+from bot.remarks import Remark
+from bot.requests.outcome import IN_FLIGHT, Outcome, Phase
+from bot.requests.progress import Progress
+from bot.requests.request import Request
+from bot.schedule import Span
+from bot.views.text import plan_text
+from bot.views.text.say import say
+
+FATES = {
+    (Phase.FAILED,): "failed",
+    (Phase.DID_NOTHING,): "did nothing",
+    IN_FLIGHT: "still running in Airflow",
+    (Phase.CANCELLED,): "marked failed by Airflow without running",
+    (Phase.WAITING,): "untouched",
+}
+
+
+def summary(said: Remark, progress: Progress) -> str:
+    """Of an event, which can speak of the request as it then is."""
+    request, plan = progress.request, progress.plan
+    facts = {"headline": plan_text.headline(plan), "subject": plan_text.subject(plan)}
+    if said.code == "ended":
+        facts["outcome"] = " ".join([*map(say, filter(None, [request.ending])), outcome(progress)])
+    return say(replace(said, facts=facts | said.facts))
+
+
+def outcome(progress: Progress) -> str:
+    """How the runs ended, or how they stand."""
+    dropped = progress.at(Phase.DROPPED)
+    if not (progress.request.times.started or dropped):
+        return "Nothing was launched."
+    succeeded = f"{len(progress.at(Phase.SUCCEEDED)):,} of {wording.count(progress.total, 'run')}"
+    parts = [f"{succeeded} succeeded" if progress.total else "Nothing was launched"]
+    for phases, fate in FATES.items():
+        if outcomes := progress.at(*phases):
+            parts.append(f"{len(outcomes):,} {fate} ({dates(progress, outcomes)})")
+    more = " more" if progress.total else ""
+    if done := [each for each in dropped if each.is_done]:
+        parts.append(f"{len(done):,}{more} no longer needed launching")
+    if missed := [each for each in dropped if not (each.is_done or each.flaw)]:
+        parts.append(
+            f"{len(missed):,}{more} dropped out without success ({dates(progress, missed)})"
+        )
+    results = (each.result for each in progress.outcomes if each.result and not each.is_done)
+    tasks = sorted({result.failed_task for result in results if result.failed_task})
+    blame = [f"What failed: {wording.names(tasks)}."] if tasks else []
+    return " ".join(["; ".join(parts) + ".", *blame, *doubts(progress, is_done=False)])
+
+
+def doubts(progress: Progress, *, is_done: bool = True) -> Iterator[str]:
+    """About the runs that count as done all the same, or else about those that do not."""
+    flawed = defaultdict(list)
+    for each in progress.outcomes:
+        if each.flaw and each.is_done == is_done:
+            flawed[each.flaw].append(each)
+    for flaw, outcomes in flawed.items():
+        runs = wording.count(len(outcomes), "run") + " succeeded but" * is_done
+        yield f"{runs} {say(Remark(flaw))}: {dates(progress, outcomes, 12)}."
+
+
+def dates(progress: Progress, outcomes: Sequence[Outcome], most: int = wording.MOST_NAMED) -> str:
+    """Too many to name one by one are given as stretches of the request's runs."""
+    named, zone = {each.step.date for each in outcomes}, progress.plan.target.zone
+    if len(named) <= most:
+        return wording.dates(named, zone, most)
+    every = sorted(each.step.date for each in progress.outcomes)
+    stretches = [list(run) for is_named, run in groupby(every, named.__contains__) if is_named]
+    return wording.listing([wording.period(Span(s[0], s[-1]), zone) for s in stretches], most)
+
+
+def time_taken(progress: Progress) -> str:
+    times, estimate = progress.request.times, progress.plan.advice.estimate
+    if not (times.started and times.ended):
+        return "Nothing was launched."
+    taken = f"Took {wording.duration((times.ended - times.started).total_seconds())}"
+    if estimate is None:
+        return f"{taken}. There was no history to estimate from."
+    return f"{taken}, against an estimate of {wording.duration(estimate.work_seconds)}."
+
+
+def note(request: Request) -> str:
+    """For each of its runs in Airflow."""
+    approvers = wording.listing([each.by.name for each in request.review.approvals])
+    return (
+        f"{request.signature} approved by {approvers or 'the policy'}. "
+        f"Reason: {request.filing.reason}"
+    )

@@ -1,0 +1,49 @@
+"""Sorts questions into those to work out and those to look up, and keeps track of the latter."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from bot.airflow import AirflowError
+from bot.answers import Answer
+from bot.answers.computed import UnpauseQuestion, may_name_a_dag, recognise
+from bot.parsing.intent import Intent
+from bot.planning.simulate import Scenario
+from bot.policy.principal import Principal
+from bot.workflow import journal
+from bot.workflow.context import Context, Deployment
+
+LONGEST_KEPT = 500
+
+
+def computable(
+    question: str, deployment: Deployment | None, now: datetime
+) -> UnpauseQuestion | Scenario | Intent | None:
+    dag_ids = []
+    if deployment and may_name_a_dag(question):
+        # With Airflow down, an article is still better than an error.
+        with suppress(AirflowError):
+            dag_ids = [dag.id for dag in deployment.catalog.current()]
+    found = recognise(question, dag_ids, now)
+    return found if deployment or isinstance(found, Scenario) else None
+
+
+def record(context: Context, principal: Principal, question: str, answer: Answer) -> int:
+    kept = journal.fit_to_keep(question[: 2 * LONGEST_KEPT])[:LONGEST_KEPT]
+    with context.store.writing() as tables:
+        article = answer.article.id if answer.article else None
+        return tables.questions.add(principal.id, kept, article)
+
+
+def latest(context: Context, principal: Principal) -> int:
+    with context.store.reading() as tables:
+        return tables.questions.latest_by(principal.id) or 0
+
+
+def choose(context: Context, question_id: int, article_id: str) -> None:
+    with context.store.writing() as tables:
+        tables.questions.choose(question_id, article_id)
+
+
+def rate(context: Context, question_id: int, *, helpful: bool) -> None:
+    with context.store.writing() as tables:
+        tables.questions.rate(question_id, helpful)
