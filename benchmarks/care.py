@@ -58,9 +58,9 @@ def against_airflow(
 
     with Store(rig.folder / "bot.db").reading() as tables:
         plan = tables.requests.progress(number).plan
-    assert plan.pace.canary
-    error = plan.estimate.work_seconds / taken - 1
-    said = f"{plan.estimate.work_seconds:.0f} s, {error:+.0%}"
+    assert plan.target.pace.canary
+    error = plan.advice.estimate.work_seconds / taken - 1
+    said = f"{plan.advice.estimate.work_seconds:.0f} s, {error:+.0%}"
     yield Figure("Its estimate", said, f"within {MOST_ERROR:.0%}", abs(error) <= MOST_ERROR)
 
     _, after_canary, *_ = (e for e in rig.events(number) if e["event"] == "launched")

@@ -38,7 +38,7 @@ def seconds(work: Callable[[], object]) -> float:
 def preview(deployment: Deployment, words: str) -> int:
     now = datetime.now(UTC)
     scope, profile = scope_of(deployment, parse_intent(words), now)
-    return len(make_plan(deployment, scope, now, profile).touched)
+    return len(make_plan(deployment, scope, now, profile=profile).steps)
 
 
 def compare(rig: Rig, dag: Subject, history: str) -> Iterator[Figure]:

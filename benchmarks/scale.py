@@ -20,7 +20,9 @@ import click
 from benchmarks.bench import scratch
 from benchmarks.figures import Figure, percentile, publish, under
 from bot.demo.environment import DEFAULT_VERSION
-from bot.requests.events import Actor, Event, Kind
+from bot.policy.principal import Actor
+from bot.remarks import remark
+from bot.requests.events import Event, Kind
 from bot.requests.request import State
 from bot.store.database import Store
 from tests.support.lab import Lab, open_lab
@@ -125,12 +127,19 @@ def _pad(rig: Rig, model: int, size: int) -> None:
     with Store(rig.folder / "bot.db").writing() as tables:
         request, seq = tables.requests.get(model), tables.audit.verify().seq
         actor = Actor(request.requester, request.requester_name)
-        event = Event(Kind.LAUNCHED, "Airflow created a backfill.", actor, {"backfill_id": 1})
+        event = Event(Kind.LAUNCHED, remark("created_backfill"), actor, {"backfill_id": 1})
         while seq < size:
             closed = replace(request, id=tables.requests.next_id(), state=State.SUCCEEDED)
             tables.requests.save(closed)
             for _ in range(min(EVENTS_A_REQUEST, size - seq)):
-                seq = tables.audit.append(event, now, closed.id, closed.deployment, closed.dag_id)
+                seq = tables.audit.append(
+                    event,
+                    "Airflow created a backfill.",
+                    now,
+                    closed.id,
+                    closed.deployment,
+                    closed.dag_id,
+                )
 
 
 def _time_command(rig: Rig, command: str, expected: str) -> float:

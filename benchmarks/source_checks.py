@@ -11,8 +11,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from bot.demo.environment import airflow_environment
 from bot.dags.source import inspect_source
+from bot.demo.environment import airflow_environment
 
 VERSIONS = ("2.11.2", "3.3.2")
 TARGET = 1 / 20

@@ -20,8 +20,8 @@ from pydantic import BaseModel
 from bot.cli.main import cli
 from bot.config import Config, Environment
 from bot.errors import UserError
-from bot.handlers.slack.setup_checks import MANIFEST
 from bot.handlers.slack.commands import COMMANDS
+from bot.handlers.slack.setup_checks import MANIFEST
 from bot.parsing import CLEAR_OPTIONS, OPTIONS
 from bot.parsing.scenario import GRAMMAR as SIMULATE
 
@@ -87,7 +87,7 @@ def test_the_slack_commands_listed_are_those_that_exist():
 def test_the_options_of_slack_commands_are_documented():
     own = {
         node.value
-        for file in (ROOT / "bot" / "handlers").glob("*.py")
+        for file in (ROOT / "bot" / "handlers").rglob("*.py")
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
         if isinstance(node, ast.Constant) and re.fullmatch(r"--[a-z-]+", str(node.value))
     }

@@ -46,7 +46,8 @@ class Connection:
             airflow = Airflow2(self._basic)
             if release_of(version := airflow.abilities.version) < OLDEST_SUPPORTED:
                 raise UnsupportedError(
-                    f"This is Airflow {version}, and I need 2.9 or later. An admin should upgrade it."
+                    f"This is Airflow {version}, and I need 2.9 or later. An admin should upgrade "
+                    f"it."
                 )
             return airflow
         raise AirflowError(

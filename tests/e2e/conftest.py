@@ -1,13 +1,11 @@
 import pytest
 
-from tests.support.lab import open_lab
 from tests.support.rig import open_rig
 
 
 @pytest.fixture(scope="session")
-def lab(request, tmp_path_factory):
-    with open_lab(tmp_path_factory.mktemp("lab"), request.config.getoption("airflow")) as lab:
-        yield lab
+def lab(real_lab):
+    return real_lab
 
 
 @pytest.fixture

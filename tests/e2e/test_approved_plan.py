@@ -40,6 +40,11 @@ def test_an_edit_to_the_source_between_batches_needs_approval_for_what_is_left(l
     number = bot.launch(f"{dag} 2026-01-01 2026-01-03")
     eventually(dag.executions)
 
+    # Only a parse since the canary began shows that it ran the approved code.
+    began = lab.now()
+    eventually(lambda: lab.api.dag(dag.id).parsed_at > began)
+    bot.proxy.clear()
+    eventually(lambda: len(bot.proxy.calls_to("GET", "/details$")) > 1)
     dag.file.write_text(dag.file.read_text() + "    nothing('added')\n")
     eventually(lambda: "added" in lab.call("GET", f"/dagSources/{dag}")["content"])
     dag.order()

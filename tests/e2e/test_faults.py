@@ -88,6 +88,7 @@ def test_two_identical_backfills_after_a_lost_reply_are_left_to_a_person(lab, bo
 
 def test_a_run_that_airflow_takes_without_approval_pauses_the_work(lab, bot):
     dag = lab.dag()
+    dag.seed("2026-01-01", "failed")
     dag.seed("2026-01-02")
     dag.order(hold="*")
     bot.proxy.on(*CREATE, before=lambda call: dag.mark("2026-01-02", "failed"))
@@ -142,11 +143,11 @@ def test_with_a_full_disk_nothing_launches_unrecorded(lab, rig):
     assert "database cannot be used" in str(bot.approver.command(f"approve {number}"))
     bot.fill_disk(False)
     bot.proxy.on(*CREATE, after=lambda call: bot.fill_disk())
-    complaints = bot.log.read_text().count("A step for")
+    complaints = bot.log.read_text().count("A turn for")
     bot.approve(number)
 
     eventually(lambda: dag.states() == {"2026-01-01": "success"})
-    eventually(lambda: bot.log.read_text().count("A step for") > complaints)
+    eventually(lambda: bot.log.read_text().count("A turn for") > complaints)
     assert bot.happened(number)[-1] == "launching"
     assert len(dag.backfills()) == 1
     bot.fill_disk(False)

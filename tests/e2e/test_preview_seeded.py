@@ -10,8 +10,8 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from bot.parsing import parse_intent
-from bot.planning.plan import Action
 from bot.schedule import Span, Timetable, parse_schedule, runs_in
+from bot.views.text.plan_text import action, basis
 from bot.workflow.make_plan import make_plan, scope_of
 from tests.support.previews import add_dags, at, deployment_of, hidden, imported
 
@@ -105,14 +105,18 @@ def test_the_planned_runs_are_those_that_airflow_then_makes(lab, rig):
             command, now = f"{dag} {typed} --reprocess-behavior {mode}", datetime.now(UTC)
 
             scope, profile = scope_of(deployment, parse_intent(command), now)
-            plan = make_plan(deployment, scope, now, profile)
+            plan = make_plan(deployment, scope, now, profile=profile)
 
             made = backfill(dag, span, mode)
-            assert {run.logical_date: run.interval for run in plan.touched} == made, command
-            assert {r.logical_date for r in plan.reruns} == made.keys() & dict(existing), command
-            assert "confirmed by Airflow's dry run" in plan.basis, command
-            seen.update(["combinations", *(run.why or run.action for run in plan.runs)])
+            assert {step.date: step.interval for step in plan.steps} == made, command
+            assert {s.date for s in plan.steps if not s.is_new} == made.keys() & dict(existing), (
+                command
+            )
+            assert "confirmed by Airflow's dry run" in basis(plan), command
+            seen.update(
+                ["combinations", *(getattr(run, "why", None) or action(run) for run in plan.runs)]
+            )
 
     assert seen["combinations"] >= 100
-    assert seen[Action.CREATE] > 100
+    assert seen["create"] > 100
     assert len(seen) == 6, "Each of create, rerun and the three skips should have come up"

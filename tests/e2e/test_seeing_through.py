@@ -144,16 +144,16 @@ def test_a_dead_scheduler_is_reported_unasked(lab, bot):
     assert bot.happened(number).count("stalled") == 1
 
 
-def test_a_success_that_ran_no_task_is_called_out_in_the_report_and_the_runbook(lab, bot):
+def test_a_run_that_did_nothing_is_called_out_in_the_report_and_the_runbook(lab, bot):
     dag = lab.dag("PythonOperator(task_id='skip', python_callable=skip)")
 
     number = bot.launch(f"{dag} 2026-01-01")
 
-    assert "1 run succeeded but ran no task: 2026-01-01" in str(bot.report(number))
+    assert "0 of 1 run succeeded; 1 did nothing (2026-01-01)" in str(bot.report(number))
     record = bot.cli("report", number)
     assert "**Why:** a test" in record
     assert "**Approved by:** approver (UAPPROVER)" in record
-    assert "1 run succeeded but ran no task" in record
+    assert "**Did nothing.** 0 of 1 run succeeded" in record
 
 
 def test_watching_does_not_read_finished_runs_again(lab, bot):
@@ -165,7 +165,7 @@ def test_watching_does_not_read_finished_runs_again(lab, bot):
     bot.proxy.clear()
     eventually(lambda: len(bot.proxy.calls) >= 6)
 
-    assert {call.path.rpartition("/")[2] for call in bot.proxy.calls} == {"backfills", "dagRuns"}
+    assert not bot.proxy.calls_to("*", "/dagRuns/")
     assert all("state=running" in call.query for call in bot.proxy.calls_to("GET", "dagRuns"))
 
 
@@ -182,7 +182,7 @@ def test_letting_the_batch_finish_does_not_get_round_the_breaker(lab, rig):
     bot.wait_for_status(number, "Ends when this batch has finished")
     assert dag.backfills()[0]["is_paused"]
     bot.requester.command(f"cancel {number} --now")
-    eventually(lambda: dag.states()["2026-01-04"] == "failed")
+    eventually(lambda: dag.states()["2026-01-03"] == "failed")
     dag.order(fail="*")
     assert bot.ending(number)["event"] == "cancelled"
     assert max(dag.executions()) <= "2026-01-02"

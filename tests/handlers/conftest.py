@@ -1,6 +1,6 @@
 import pytest
 
-from bot.handlers import courier
+from bot.handlers.slack import sender
 from tests.support.rig import open_rig
 
 
@@ -9,6 +9,6 @@ def rig(tmp_path_factory):
     """The bot with Airflow down. The stand-in has no rate limits here, so nothing waits for one."""
     with pytest.MonkeyPatch.context() as patch, open_rig(tmp_path_factory.mktemp("rig")) as rig:
         for gap in ("TICK_SECONDS", "POST_GAP_SECONDS", "UPDATE_GAP_SECONDS"):
-            patch.setattr(courier, gap, 0.02)
-        patch.setattr(courier, "RETRY_SECONDS", 0)
+            patch.setattr(sender, gap, 0.02)
+        patch.setattr(sender, "RETRY_SECONDS", 0)
         yield rig.start("two_approvals_above = 10")

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
+from bot.workflow.runner.step import step_dag
 
 from bot.requests.request import State
 from bot.workflow import inquiries
-from bot.workflow.runner.step import step_dag
 from tests.support import samples
 from tests.support.waiting import eventually
 

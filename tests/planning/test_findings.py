@@ -5,29 +5,32 @@ from datetime import timedelta
 
 import pytest
 
-from bot.dags.model import Backfill, Task
+from bot.dags.model import Backfill, Task, TaskInstance
 from bot.planning.snapshot import Surroundings
 from bot.schedule import Interval, Span
 from tests.support.snapshots import AIRFLOW_2, AIRFLOW_3, NOW, plan, profile, run, said, utc
 
 MARCH = "2026-03-01 2026-03-04"
 RERUN = f"{MARCH} --reprocess-behavior failed"
-FAILED = run("2026-03-02", "failed", version=3)
-AIRFLOW_3_0 = replace(AIRFLOW_3, version="3.0.6", chooses_code_version=False)
+FAILED = run("2026-03-02", "failed", bundle_version="0ld")
+AIRFLOW_3_0 = replace(
+    AIRFLOW_3, version="3.0.6", backfills_choose_code=False, clears_choose_code=False
+)
+CLEARED = {"instances": {FAILED.id: [TaskInstance("t", "failed")]}, "reach": {FAILED.id: {"t"}}}
 CHAINED = profile(tasks=(Task("t", depends_on_past=True),))
 
 
 @pytest.mark.parametrize(
     ("abilities", "option", "level", "text"),
     [
-        (AIRFLOW_3, "", "note", "Reruns use the DAG's current code (version 5)"),
-        (AIRFLOW_3, "--no-run-on-latest-version", "warn", "each run had (version 3)"),
-        (AIRFLOW_3_0, "", "warn", "3.0.6 reruns the code that each run had (version 3)"),
+        (AIRFLOW_3, "", "note", "Reruns use the DAG's current code (`n3w`)"),
+        (AIRFLOW_3, "--no-run-on-latest-version", "warn", "each run had (`0ld`)"),
+        (AIRFLOW_3_0, "", "warn", "3.0.6 reruns the code that each run had (`0ld`)"),
         (AIRFLOW_3_0, "--run-on-latest-version", "block", "upgrade to 3.1"),
     ],
 )
 def test_a_rerun_from_a_versioned_bundle_says_which_code_runs(abilities, option, level, text):
-    dag = profile(abilities=abilities, keeps_old_code=True, version=5)
+    dag = profile(abilities=abilities, bundle_version="n3w", version=5)
 
     assert text in said(plan(f"{RERUN} {option}", dag, [FAILED]), level)
 
@@ -98,3 +101,38 @@ def test_partitions_that_cannot_be_followed_or_would_lose_their_conf():
 
     assert "without the conf they had" in said(made, "warn")
     assert "which partitions have run" in said(plan(MARCH, blind, listed=listed), "block")
+
+
+@pytest.mark.parametrize(
+    ("abilities", "option", "level", "text"),
+    [
+        (AIRFLOW_3, "", "warn", "the code that each run had (`0ld`)"),
+        (AIRFLOW_3, "--run-on-latest-version", "note", "current code (`n3w`)"),
+        (AIRFLOW_3_0, "", "note", "3.0.6 moves a cleared run to the DAG's current code (`n3w`)"),
+        (AIRFLOW_3_0, "--no-run-on-latest-version", "block", "upgrade to 3.1"),
+    ],
+)
+def test_a_clear_from_a_versioned_bundle_says_which_code_runs(abilities, option, level, text):
+    dag = profile(abilities=abilities, bundle_version="n3w")
+    made = plan(
+        f"airflow tasks clear d -s 2026-03-01 -e 2026-03-04 {option}", dag, [FAILED], **CLEARED
+    )
+
+    assert text in said(made, level)
+
+
+def test_a_pasted_time_is_in_airflows_zone_and_a_typed_one_in_the_dags():
+    dag, times = profile("@hourly", "Europe/Berlin"), ("2026-03-29T00:00:00", "2026-03-29T05:00:00")
+    pasted = plan(
+        "airflow backfill create --dag-id d --from-date {} --to-date {}".format(*times), dag
+    )
+
+    assert [step.date for step in pasted.steps] == [utc(f"2026-03-29T0{n}") for n in range(6)]
+    assert plan(" ".join(times), dag).steps[0].date == utc("2026-03-28T23")
+
+
+def test_an_open_ended_pasted_clear_differs_from_airflows_in_nothing():
+    made = plan("airflow tasks clear d -s 2026-03-01", profile(), [FAILED], **CLEARED)
+
+    assert made.steps
+    assert "would differ" not in said(made)

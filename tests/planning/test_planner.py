@@ -3,11 +3,11 @@ from random import Random
 
 import pytest
 
-from bot.errors import UserError
-from bot.dags.task_names import tasks_to_clear
 from bot.dags.model import Task
-from bot.parsing.intent import ClearScope
-from bot.planning.plan import Action, Skip
+from bot.dags.task_names import tasks_meant
+from bot.errors import UserError
+from bot.planning.step import Skip
+from bot.views.text.plan_text import action
 from tests.support.snapshots import NOW, plan, profile, run, said, utc
 
 RULES = ["@daily", "30 2 * * *", "0 */6 * * *", "0 9 * * 1-5", "7h"]
@@ -24,8 +24,8 @@ def test_a_plan_touches_just_what_was_asked_for_is_due_and_may_be_run():
         left_out, mode = random.choice(days), random.choice(list(RERUN_BY_MODE))
         bare = plan(f"{days[0]} {days[-1]}", dag, anchor=NOW)
         states = {
-            planned.logical_date: random.choice(["success", "failed", "queued", "running"])
-            for planned in bare.touched
+            planned.date: random.choice(["success", "failed", "queued", "running"])
+            for planned in bare.steps
             if random.random() < 0.5
         }
         existing = [run(moment.isoformat(), state) for moment, state in states.items()]
@@ -33,19 +33,18 @@ def test_a_plan_touches_just_what_was_asked_for_is_due_and_may_be_run():
 
         made = plan(words, dag, existing, anchor=NOW)
 
-        dates = [planned.logical_date for planned in made.runs]
-        assert dates == sorted({planned.logical_date for planned in bare.runs})
+        dates = [planned.date for planned in made.runs]
+        assert dates == sorted({planned.date for planned in bare.runs})
         for planned, calculated in zip(made.runs, bare.runs, strict=True):
-            day = planned.logical_date.astimezone(made.zone).date()
-            state = states.get(planned.logical_date)
+            day = planned.date.astimezone(made.target.zone).date()
+            state = states.get(planned.date)
             is_wanted = day != left_out and calculated.interval.end < NOW
             is_free = state is None or state in RERUN_BY_MODE[mode]
-            expected = Action.RERUN if state else Action.CREATE
+            expected = "rerun" if state else "create"
             assert day in days
-            assert planned.action is (expected if is_wanted and is_free else Action.SKIP)
-            assert (planned.why is None) == (planned.action is not Action.SKIP)
-            seen.add(planned.why or planned.action)
-        assert bool(made.blocks) == (not made.touched)
+            assert action(planned) == (expected if is_wanted and is_free else "skip")
+            seen.add(getattr(planned, "why", None) or action(planned))
+        assert bool(made.blocks) == (not made.steps)
     assert len(seen) == 7
 
 
@@ -54,7 +53,7 @@ def test_where_the_dry_run_disagrees_its_runs_are_shown_and_that_is_said():
 
     made = plan("2026-03-01 2026-03-03", profile(), listed=listed)
 
-    assert [(r.logical_date, r.interval) for r in made.runs] == [(date, None) for date in listed]
+    assert [(r.date, r.interval) for r in made.runs] == [(date, None) for date in listed]
     assert "disagree on 2026-03-02" in said(made, "warn")
 
 
@@ -64,13 +63,13 @@ def test_a_run_that_ends_between_two_readings_is_no_disagreement():
 
     made = plan(words, profile(), [ending], listed={utc("2026-03-02"): None})
 
-    assert [planned.why for planned in made.runs] == [Skip.IN_FLIGHT, None]
+    assert ([each.why for each in made.advice.skipped], len(made.steps)) == ([Skip.IN_FLIGHT], 1)
     assert "disagree" not in said(made)
 
 
 def test_a_task_pattern_that_would_make_re_backtrack_is_just_matched():
     tasks = [Task("a" * 200 + "_"), Task("aaa")]
 
-    assert tasks_to_clear(ClearScope(pattern="^(a+)+$"), tasks) == ["aaa"]
+    assert tasks_meant((), "^(a+)+$", tasks) == {"aaa"}
     with pytest.raises(UserError, match="No task matches"):
-        tasks_to_clear(ClearScope(pattern=".*.*.*.*.*.*x"), tasks)
+        tasks_meant((), ".*.*.*.*.*.*x", tasks)

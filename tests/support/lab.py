@@ -5,12 +5,15 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
 import urllib3
 
+from bot.airflow import Connection
+from bot.config import AirflowSettings
 from bot.demo.local_airflow import LocalAirflow
 from tests.support.waiting import eventually
 
@@ -42,23 +45,36 @@ class Subject:
     def file(self):
         return self.lab.airflow.dags / f"{self.id}.py"
 
-    def order(self, *, fail=(), hold=(), empty=(), seconds=0):
-        """Each names days (`ds`), or is "*". A held task waits until a later order lets it go."""
-        orders = {"fail": fail, "hold": hold, "empty": empty, "seconds": seconds}
+    def order(self, **orders):
+        """`fail`, `hold`, `empty` and `shut` each take "*", or a list of days (`ds`) and tasks.
+
+        A task can be followed by a day or a map index: "load 2026-01-01", "load[1]". A held task
+        waits until a later order lets it go. `seconds` is how long each task takes.
+        """
         draft = self.file.with_suffix(".draft")
         draft.write_text(json.dumps(orders))
         draft.replace(self.file.with_suffix(".json"))
+
+    def edit(self, tasks, *, wait=True):
+        head = self.file.read_text().partition(" as dag:\n")[0]
+        source = f"{head} as dag:\n    " + "\n    ".join(tasks.splitlines()) + "\n"
+        draft = self.file.with_suffix(".draft")
+        draft.write_text(source)
+        draft.replace(self.file)
+        if wait:
+            eventually(lambda: self.lab.api.source(self.id) == source)
 
     def executions(self, task="work", before="2026-12"):
         """The `ds` of each start of the task, in order. The default leaves out live runs."""
         log = self.file.with_suffix(".log")
         lines = map(str.split, log.read_text().splitlines()) if log.exists() else ()
-        return [ds for name, ds in lines if name == task and ds < before]
+        return [ds for name, ds in lines if name == task and (ds < before or ds == "none")]
 
     def runs(self, before="2026-12"):
         """Airflow's own JSON for each run, by logical date as `YYYY-MM-DDTHH:MM` in UTC."""
         found = self.lab.listing(f"/dags/{self.id}/dagRuns", "dag_runs")
-        dated = {_minute(run["logical_date"] or run["partition_date"]): run for run in found}
+        stamps = ((run["logical_date"] or run.get("partition_date"), run) for run in found)
+        dated = {_minute(stamp): run for stamp, run in stamps if stamp}
         return {date: run for date, run in sorted(dated.items()) if date < before}
 
     def states(self):
@@ -67,6 +83,23 @@ class Subject:
 
     def backfills(self):
         return self.lab.listing("/backfills", "backfills", dag_id=self.id)
+
+    def trigger(self, date, conf=None):
+        """With no date, the run has no logical date either. Gives its path in the API."""
+        at = date and f"{date}T00:00:00Z"
+        interval = {"data_interval_start": at, "data_interval_end": at} if at else {}
+        body = {"logical_date": at, "conf": conf or {}, **interval}
+        made = self.lab.call("POST", f"/dags/{self.id}/dagRuns", json=body)
+        return f"/dags/{self.id}/dagRuns/{quote(made['dag_run_id'], safe='')}"
+
+    def run(self, date, conf=None):
+        """Make a manual run, and let it end as it will."""
+        path = self.trigger(date, conf)
+        eventually(lambda: self.lab.call("GET", path)["state"] in ("success", "failed"))
+
+    def purge(self, date):
+        run_id = quote(self.runs()[f"{date}T00:00"]["dag_run_id"], safe="")
+        self.lab.call("DELETE", f"/dags/{self.id}/dagRuns/{run_id}")
 
     def seed(self, date, state="success", **fields):
         """Make a manual run for the date, and let it end in that state."""
@@ -103,6 +136,19 @@ class Lab:
         self._numbers = count(1)
         self._http = urllib3.PoolManager(maxsize=16, retries=False, timeout=120)
         self._headers = {"Authorization": self.authorization("admin")}
+
+    def connect(self):
+        return Connection(AirflowSettings(self.url, self.url, "bot", self.airflow.passwords["bot"]))
+
+    @cached_property
+    def api(self):
+        return self.connect().api
+
+    def now(self):
+        return datetime.now(UTC)
+
+    def pass_time(self):
+        time.sleep(0.2)
 
     def authorization(self, user):
         password = self.airflow.passwords[user]

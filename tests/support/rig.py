@@ -167,7 +167,9 @@ class Rig:
     def ending(self, request):
         """The event that closes the request, once there is one."""
         __tracebackhide__ = True
-        return self.wait_for_event(request, "succeeded", "did_nothing", "failed", "cancelled", "expired")
+        return self.wait_for_event(
+            request, "succeeded", "did_nothing", "failed", "cancelled", "expired"
+        )
 
     def report(self, request):
         """The request's final message in Slack."""

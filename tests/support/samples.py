@@ -7,17 +7,24 @@ from datetime import UTC, datetime, timedelta
 
 from bot.cli import wiring
 from bot.config import AirflowSettings, Config
+from bot.dags.fingerprint import Fingerprint
 from bot.dags.model import RunState
+from bot.dags.verdict import Verdict
 from bot.parsing.intent import Options
-from bot.planning.plan import Action, Pace, Plan, PlannedRun, Scope
-from bot.policy.rules import Person
-from bot.requests.progress import Progress, RunRecord
-from bot.requests.request import Request
+from bot.planning.plan import Advice, Effect, Pace, Plan, Settings, Target
+from bot.planning.scope import Scope
+from bot.planning.step import Step
+from bot.policy.principal import Principal
+from bot.policy.terms import Labels
+from bot.remarks import remark
+from bot.requests.outcome import Outcome
+from bot.requests.progress import Progress
+from bot.requests.request import Filing, Request, Review, Times
+from bot.requests.review import new_legs
 from bot.schedule import Interval, Span
 from bot.store.database import Store
 from bot.workflow import filing
 from bot.workflow.context import Context
-from bot.workflow.drafts import Draft
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
 FIRST_RUN = datetime(2026, 3, 1, tzinfo=UTC)
@@ -27,7 +34,7 @@ GROUPS = {"SPLATFORM": frozenset({"UAPPROVER", "UAPPROVER2"})}
 
 
 def person(name):
-    return Person(f"U{name.upper()}", name, GROUPS)
+    return Principal(f"U{name.upper()}", name, GROUPS)
 
 
 REQUESTER, APPROVER, APPROVER2 = map(person, ("requester", "approver", "approver2"))
@@ -38,45 +45,46 @@ def config(text=POLICY):
 
 
 def plan(dag_id="sales_etl", runs=3, *, over=None, conf=None, every=DAY, **changes):
-    """New runs from 1 March 2026, or reruns of runs that are in the state `over`."""
-    starts = [FIRST_RUN + n * every for n in range(runs)]
-    action, prior = (Action.RERUN, RunState(over)) if over else (Action.CREATE, None)
-    span = Span(FIRST_RUN, FIRST_RUN + runs * every - timedelta.resolution)
-    built = Plan(
-        scope=Scope("default", dag_id, span, Options(conf=conf)),
-        tags=(),
-        owners=(),
-        schedule="`@daily`",
-        zone_name="UTC",
-        basis="The dates are Airflow's.",
-        fingerprint="0" * 16,
-        runs=tuple(
-            PlannedRun(start, action, Interval(start, start + every), prior_state=prior)
-            for start in starts
-        ),
-        pace=Pace(3, 100, canary=False, breaker=3),
+    """New runs from 1 March 2026, or reruns of runs that are in the state `over`.
+
+    Each of `changes` goes to whichever of the DAG's labels, its pace or the Advice has that field.
+    """
+
+    def taken(kind):
+        return {name: changes.pop(name) for name in kind.__dataclass_fields__ if name in changes}
+
+    before = over and (Verdict.SUCCEEDED if over == "success" else Verdict.FAILED)
+    steps = tuple(
+        Step(
+            dag_id=dag_id,
+            date=start,
+            interval=Interval(start, start + every),
+            state=over and RunState(over),
+            before=before,
+        )
+        for start in (FIRST_RUN + n * every for n in range(runs))
     )
-    return replace(built, **changes)
+    span = Span(FIRST_RUN, FIRST_RUN + runs * every - timedelta.resolution)
+    pace = replace(Pace(3, 100, canary=False, breaker=3), **taken(Pace))
+    target = Target(Labels(dag_id, **taken(Labels)), Fingerprint("@daily", "t", "t()"), "UTC", pace)
+    basis = remark("basis", source="dry_run", origin="server")
+    advice = Advice(remark("schedule", rule="@daily", kind="unknown"), basis, **changes)
+    effect = Effect("default", (target,), Settings(conf), steps)
+    return Plan((Scope("default", dag_id, span, Options(conf=conf)),), effect, advice)
 
 
-def progress(of, policy=POLICY, records=None, **changes):
+def progress(of, policy=POLICY, outcomes=(), **changes):
     """A request for the Plan, outside any store."""
     request = Request(
-        id=1,
-        deployment=of.scope.deployment,
-        dag_id=of.scope.dag_id,
-        plan_id=1,
-        digest=of.digest,
-        requester=REQUESTER.id,
-        requester_name=REQUESTER.name,
-        reason="a test",
-        terms=config(policy).terms_for(of),
-        filed_at=NOW,
-        expires_at=NOW + DAY,
-        concurrency=of.pace.concurrency,
+        1,
+        of.effect.deployment,
+        Filing(REQUESTER.actor, changes.pop("reason", "a test"), NOW, "0badcafe"),
+        Review(1, of.digest, config(policy).terms_for(of.works), NOW + DAY),
+        new_legs(of),
+        Times(moved=NOW),
     )
-    waiting = (RunRecord(run.logical_date, prior_state=run.prior_state) for run in of.touched)
-    return Progress(replace(request, **changes), of, tuple(records or waiting))
+    waiting = Progress(replace(request, **changes), of, ()).with_outcomes(map(Outcome, of.steps))
+    return waiting.with_outcomes(outcomes)
 
 
 def context(path, policy=POLICY, now=lambda: NOW, airflow_url="http://airflow.invalid"):
@@ -95,5 +103,4 @@ def serving(path, policy=POLICY, now=lambda: NOW):
 
 
 def file(within, of, by=REQUESTER, reason="a test"):
-    terms = within.deployment(of.scope.deployment).policy.terms_for(of)
-    return filing.file(within, by, Draft(0, of, terms), reason)
+    return filing.file(within, by, of, reason).request

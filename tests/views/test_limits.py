@@ -14,17 +14,17 @@ from hypothesis import strategies as st
 from slackblocks import ActionsBlock, Button, SectionBlock, Text
 from slackblocks.blocks import Block
 
+from bot.dags.forecast import Forecast
+from bot.dags.model import Dag, Dependent, Link
 from bot.demo.slack import block_kit
 from bot.demo.slack.validation import accept_message, accept_options, accept_view
-from bot.dags.model import Dag, Dependent, Link
 from bot.parsing.dates import parse_period
-from bot.requests.events import ANNOUNCED, Entry, Event, Kind
-from bot.dags.forecast import Forecast
 from bot.parsing.intent import Options
 from bot.planning.plan import Estimate, Finding, Level
+from bot.planning.simulate import parse_scenario, simulate
+from bot.requests.events import ANNOUNCED, Entry, Event, Kind
 from bot.requests.progress import RunRecord, Step
 from bot.requests.request import Batch, Cause, Pause, State
-from bot.planning.simulate import parse_scenario, simulate
 from bot.views import audit, blocks, card, forms, gaps, notices, overview, preview, schedules
 from bot.views.slack.help import help_message
 from bot.workflow.drafts import Draft

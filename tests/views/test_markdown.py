@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.views.text.markdown import to_mrkdwn, to_text
+from bot.views.slack.markdown import to_mrkdwn, to_text
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,21 @@
 import pytest
 
 from bot.errors import UserError
-from bot.requests.events import Kind
 from bot.planning.plan import Finding, Level
+from bot.remarks import remark
+from bot.requests.events import Kind
 from bot.requests.request import State
 from bot.store.audit import AuditFilter
-from bot.workflow import controls, decisions
+from bot.workflow import decisions, freezes
 from tests.support import samples
 from tests.support.samples import APPROVER, NOW, POLICY, REQUESTER
 
-BLOCKED = (Finding(Level.BLOCK, "The DAG is paused.", "Unpause it."),)
+BLOCKED = (Finding(Level.BLOCK, remark("dag_paused", dag="d", forecast=False)),)
 
 
 def events(context):
     with context.store.reading() as tables:
-        return [entry.event for entry in tables.audit.find(AuditFilter())]
+        return list(tables.audit.find(AuditFilter()))
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ def events(context):
         ("", REQUESTER, (), "No approvers are set"),
         (POLICY + 'requesters = "UADA"', REQUESTER, (), "does not let you request"),
         (POLICY + "approvals = 2", APPROVER, (), "too few approvers besides you"),
-        (POLICY + "approvals = 0", REQUESTER, BLOCKED, "The DAG is paused"),
+        (POLICY + "approvals = 0", REQUESTER, BLOCKED, "`d` is paused"),
     ],
     ids=["no approvers", "not a requester", "small group", "blocked"],
 )
@@ -44,7 +45,7 @@ def test_a_plan_is_filed_once_and_its_secrets_stay_off_the_record(tmp_path):
             samples.file(context, plan)
         filed, _ = logged = events(context)
     assert "hunter22" not in repr(logged)
-    assert filed.detail["plan"]["scope"]["options"]["conf"] == {"region": "eu", "api_key": "***"}
+    assert filed.detail["plan"]["effect"]["settings"]["conf"] == {"region": "eu", "api_key": "***"}
     assert filed.detail["digest"] == plan.digest
     assert filed.detail["policy"]["requirements"][0]["rule"] == "default"
 
@@ -53,20 +54,26 @@ def test_an_approval_is_for_the_plan_and_policy_on_the_card(tmp_path):
     with samples.serving(tmp_path / "bot.db") as context:
         request = samples.file(context, samples.plan())
         stricter = samples.context(context.store.path, POLICY + "approvals = 2")
-        for within, digest in ((context, samples.plan(runs=4).digest), (stricter, request.digest)):
+        for within, digest in (
+            (context, samples.plan(runs=4).digest),
+            (stricter, request.review.digest),
+        ):
             with pytest.raises(UserError, match="has changed"):
                 decisions.approve(within, APPROVER, 1, digest[:12])
-        assert decisions.approve(context, APPROVER, 1, request.digest[:12]).state is State.APPROVED
+        assert (
+            decisions.approve(context, APPROVER, 1, request.review.digest[:12]).state
+            is State.APPROVED
+        )
 
 
 def test_a_freeze_reaches_only_the_deployments_that_the_person_approves_for(tmp_path):
     policy = f'{POLICY}[deployments.eu]\nchannel = "CEUROPE"\napprovers = "UADA"'
     with samples.serving(tmp_path / "bot.db", policy) as context:
-        assert controls.set_frozen(context, APPROVER, "migration", None) == ["default"]
+        assert freezes.freeze(context, APPROVER, "migration", None) == ["default"]
         with pytest.raises(UserError, match="Only an approver"):
-            controls.set_frozen(context, APPROVER, "migration", "eu")
+            freezes.freeze(context, APPROVER, "migration", "eu")
         with pytest.raises(UserError, match="Nobody has frozen"):
-            controls.set_frozen(context, samples.person("ada"), None, None)
+            freezes.thaw(context, samples.person("ada"), None)
         with context.store.reading() as tables:
-            freezes = [each.freeze(tables, NOW) for each in context.deployments.values()]
-    assert freezes == ["Frozen by approver: migration", None]
+            frozen = [each.freeze(tables, NOW) for each in context.deployments.values()]
+    assert frozen == [remark("frozen", name="approver", reason="migration"), None]

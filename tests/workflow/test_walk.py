@@ -17,10 +17,12 @@ from hypothesis.stateful import (
 )
 
 from bot.errors import UserError
+from bot.policy.principal import Principal
+from bot.remarks import remark
 from bot.requests.events import ENDINGS, Event, Kind
-from bot.policy.rules import Person
-from bot.requests.progress import Step
-from bot.requests.request import TRANSITIONS, Batch, Cause, State
+from bot.requests.leg import Batch
+from bot.requests.outcome import Phase
+from bot.requests.request import TRANSITIONS, Cause, State
 from bot.store.audit import AuditFilter
 from bot.workflow import controls, decisions, journal
 from tests.support import samples
@@ -42,7 +44,7 @@ CANCELS = {
 ACTS = STEERING | CANCELS
 ACTS |= {"approve": decisions.approve, "withdraw": decisions.withdraw}
 ACTS |= {"deny": lambda *call: decisions.deny(*call, "no")}
-MOVING = (State.APPROVED, State.RUNNING)
+MOVING = (State.APPROVED, State.RUNNING, State.DRAINING)
 
 
 class Walk(RuleBasedStateMachine):
@@ -62,7 +64,7 @@ class Walk(RuleBasedStateMachine):
         self.stack.close()
 
     def person(self, name):
-        return Person(name, name, {"SPLATFORM": frozenset(self.group)})
+        return Principal(name, name, {"SPLATFORM": frozenset(self.group)})
 
     def file(self):
         self.group |= set(NAMES[:3])
@@ -72,12 +74,12 @@ class Walk(RuleBasedStateMachine):
     def look(self):
         with self.context.store.reading() as tables:
             request = tables.requests.get(self.request.id)
-            events = [entry.event for entry in tables.audit.find(AuditFilter(request.id))]
+            events = list(tables.audit.find(AuditFilter(request.id)))
             version = sum(card.version for card in tables.outbox.stale_cards())
             return request, events, version
 
     def is_allowed(self, name, act):
-        """Who may do what, stated apart from the code. None where either answer is right."""
+        """Who may do what, stated apart from the code."""
         request, is_peer = self.request, name in self.group and name != REQUESTER
         if act == "approve":
             is_new = name not in self.approved_by and self.now < self.deadline
@@ -90,7 +92,7 @@ class Walk(RuleBasedStateMachine):
             return is_peer
         states = {"pause": MOVING, "resume": [State.PAUSED]}.get(act, TRANSITIONS)
         if act in CANCELS and request.state is State.CANCELLING:
-            return None if is_peer or name == REQUESTER else False
+            return False
         return request.state in states and (is_peer or name == REQUESTER)
 
     @rule(name=PEOPLE, act=st.sampled_from(list(ACTS)))
@@ -113,18 +115,12 @@ class Walk(RuleBasedStateMachine):
             was_allowed = True
         self.request, events, version = self.look()
         new = [(event.kind is Kind.REFUSED, event.actor.id) for event in events[len(old_events) :]]
-        assert expected in (None, was_allowed)
+        assert expected == was_allowed
         if not was_allowed:
             assert (self.request, version, new) == (before, old_version, [(True, name)])
         elif new or self.request != before:
             assert (version, new) == (old_version + 1, [(False, name)])
-        following = TRANSITIONS.get(before.state, set())
-        # With nothing in flight, a cancel passes through `cancelling` within its one transaction.
-        is_instant = act in CANCELS and State.CANCELLING in following and not before.batch
-        assert self.request.state in {
-            before.state,
-            *([State.CANCELLED] if is_instant else following),
-        }
+        assert self.request.state in {before.state, *TRANSITIONS.get(before.state, ())}
         assert sum(event.kind in ENDINGS for event in events) == (not self.request.is_open)
         self.approved_by |= {name} if was_allowed and act == "approve" else set()
         if self.request.state in (*MOVING, State.PENDING):
@@ -147,13 +143,16 @@ class Walk(RuleBasedStateMachine):
         with self.context.store.writing() as tables:
             progress = tables.requests.progress(self.request.id)
             if self.request.state is State.APPROVED:
-                batch = Batch(progress.plan.scope.span, 3, 0, self.now, self.request.id)
-                moved = self.request.to(State.RUNNING, started_at=self.now, batch=batch)
-                queued = (replace(record, step=Step.QUEUED) for record in progress.records)
-                tables.requests.save_runs(moved.id, queued)
+                leg = replace(
+                    self.request.legs[0], batch=Batch(progress.plan.scope.span, "none", 3, 0)
+                )
+                moved = self.request.to(State.RUNNING).with_leg(leg)
+                queued = (outcome.to(Phase.QUEUED) for outcome in progress.outcomes)
+                tables.requests.save_outcomes(moved.id, queued)
             else:
-                moved = self.request.halted(Cause.BREAKER, "A run failed.")
-            self.request = journal.save(tables, moved, self.now, Event(Kind.LAUNCHED, "Moved."))
+                moved = self.request.paused(Cause.BREAKER, remark("no_such_backfill"))
+            event = Event(Kind.LAUNCHED, remark("put_off"))
+            self.request = journal.save(tables, progress, moved, self.now, event).request
 
 
 def test_only_the_right_people_move_a_request_and_each_move_is_on_record():

@@ -33,7 +33,7 @@ def check_code(leg: LegDecision) -> None:
         check = replace(check, freshness=Freshness.FRESH)
     leg.update(code=replace(check, parsed_at=dag.parsed_at))
     # A run that waited in its batch until the new code was approved has run none of it yet.
-    if leg.is_going:
+    if leg.is_going and leg.leg.batch:
         held = (outcome for outcome in leg.at(Phase.QUEUED) if outcome.approved_until)
         leg.whole.store(replace(outcome, approved_until=None) for outcome in held)
 

@@ -41,7 +41,10 @@ def card_message(progress: Progress, dag_url: str | None, now: datetime) -> Mess
     is_pending = request.state is State.PENDING
     asks = f"{blocks.mention(request.filing.by.id)} asked for *{plan_text.headline(plan)}*"
     if plan.advice.changes:
-        asks = f"Left of {blocks.mention(request.filing.by.id)}'s request: *{plan_text.headline(plan)}*"
+        asks = (
+            f"Left of {blocks.mention(request.filing.by.id)}'s request: "
+            f"*{plan_text.headline(plan)}*"
+        )
     if is_pending and plan.advice.estimate:
         asks += f", about {wording.duration(plan.advice.estimate.work_seconds)}"
     link = [blocks.link_button("Open in Airflow", dag_url)] if dag_url else []
@@ -146,7 +149,10 @@ def _pace(progress: Progress, now: datetime) -> Iterator[str]:
         yield "The canary goes first, alone"
     if leg.batch and leg.batch.concurrency != leg.concurrency and left:
         runs = wording.count(len(left), "run")
-        yield f"{leg.batch.concurrency} at a time for the {runs} left in this batch, then {leg.concurrency}"
+        yield (
+            f"{leg.batch.concurrency} at a time for the {runs} left in this batch, then "
+            f"{leg.concurrency}"
+        )
     else:
         yield f"{leg.concurrency} at a time"
     if request.unpaused_state is State.DRAINING:

@@ -51,12 +51,14 @@ FINDINGS = {
     ),
     "overlaps": (
         "Open request {request}, by {requester}, also covers {dates:runs}.",
-        "What one has done first, the other leaves alone or asks again for. Check that you need both.",
+        "What one has done first, the other leaves alone or asks again for. Check that you need "
+        "both.",
     ),
     "past_backwards": (f"{PAST}, so runs cannot go backwards.", "Drop `--run-backwards`."),
     "past_needs_reprocess": (
         f"{PAST}, for which Airflow refuses to create only the missing runs.",
-        "Use `--reprocess-behavior failed`, which {dates:?also reruns {dates:runs}|reruns nothing here}.",
+        "Use `--reprocess-behavior failed`, which {dates:?also reruns {dates:runs}|reruns nothing "
+        "here}.",
     ),
     "past_failure": (
         PAST + ", and some of these runs follow a failed one that is not rerun ({dates:few}).",
@@ -99,7 +101,8 @@ FINDINGS = {
         "If that history was purged, they have run before.",
     ),
     "before_start_date": (
-        "The range has {dates:runs} before the DAG's `start_date`. Airflow really runs their tasks.",
+        "The range has {dates:runs} before the DAG's `start_date`. Airflow really runs their "
+        "tasks.",
         OUTSIDE,
     ),
     "after_end_date": (
@@ -137,8 +140,8 @@ FINDINGS = {
         SET_ZONE,
     ),
     "not_calculable": (
-        "The DAG {partitioned:?is partitioned|has a timetable that I cannot calculate}, so its runs "
-        "are from Airflow's dry run, which shows no intervals.",
+        "The DAG {partitioned:?is partitioned|has a timetable that I cannot calculate}, so its "
+        "runs are from Airflow's dry run, which shows no intervals.",
         "{knows_zone:?|If its days are not those of {zone}, set its `timezone` in the config.}",
     ),
     "dry_run_disagrees": (

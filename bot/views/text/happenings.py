@@ -20,7 +20,8 @@ HAPPENINGS = {
     "stopping": "{why:said} Its runs that are still queued will be marked failed.",
     "froze": "Froze {deployment}: {reason}",
     "thawed": "Thawed {deployment}.",
-    "done_outside": "Backfill {backfill} ({span:period}) was {deeds:list} in Airflow, outside the bot.",
+    "done_outside": "Backfill {backfill} ({span:period}) was {deeds:list} in Airflow, outside the "
+    "bot.",
     "paused_outside": "Backfill {backfill} was paused in Airflow.",
     "unpaused_outside": "Backfill {backfill} was unpaused in Airflow."
     "{is_held:? The request is still on hold, so I paused it again.}",
@@ -61,8 +62,8 @@ HAPPENINGS = {
     "launches_keep_failing": "{times} launches in a row came to nothing. {last:said}",
     "stray_runs": "Backfill {backfill} also took runs that were not approved: {dates:dates}.",
     "dates_lost": "Airflow has no run for {dates:dates}, and no longer offers to make one.",
-    "closed_early": "Airflow has closed backfill {backfill} early and cannot pause it, so its queued "
-    "runs go on. `/backfill cancel {request} --now` stops them.",
+    "closed_early": "Airflow has closed backfill {backfill} early and cannot pause it, so its "
+    "queued runs go on. `/backfill cancel {request} --now` stops them.",
     "stalled": "Nothing has moved for {seconds:duration}. "
     "{causes:?{causes:said}|I see no cause, so a task may be hanging. Look at its log.}",
     "crashed": "Something went wrong on my side, so I may not be watching it. I keep trying. Give "

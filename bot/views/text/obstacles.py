@@ -26,23 +26,26 @@ OBSTACLES = {
     "keep_trying": "{trouble:said} I keep trying.",
     "error": "{text}",
     "approvers_gone": "The policy no longer has approvers for this DAG. Put them back, or cancel.",
-    "deployment_gone": "Its deployment is no longer in the config. Put it back, or cancel the request.",
+    "deployment_gone": "Its deployment is no longer in the config. Put it back, or cancel the "
+    "request.",
     # In Airflow.
     "scheduler_down": "Airflow's scheduler is not running, so nothing starts. An admin should "
     "restart it.",
     "stuck_paused": "`{dag}` is paused. See `/backfill unpause {dag}`, then unpause it in Airflow.",
     "stuck_broken": "The DAG's file has import errors, or no longer defines it. Fix the file.",
-    "backfill_paused": "Backfill {backfill} is paused, so its queued runs wait until it is resumed.",
-    "stuck_stranded": "{runs:names} is stranded by {native:?a cancelled|a command-line} backfill, and "
-    "will never start. Mark it failed in Airflow, then backfill it with `--reprocess-behavior failed`.",
-    "pool_full": "Pool `{pool}` is full, with {occupied} of {slots} slots in use. Wait for its tasks, "
-    "or give it more slots.",
+    "backfill_paused": "Backfill {backfill} is paused, so its queued runs wait until it is "
+    "resumed.",
+    "stuck_stranded": "{runs:names} is stranded by {native:?a cancelled|a command-line} backfill, "
+    "and will never start. Mark it failed in Airflow, then backfill it with `--reprocess-behavior "
+    "failed`.",
+    "pool_full": "Pool `{pool}` is full, with {occupied} of {slots} slots in use. Wait for its "
+    "tasks, or give it more slots.",
     "task_limit_reached": "The DAG's `max_active_tasks`, {limit}, is reached.",
-    "stuck_on_past": "{tasks:names} has `depends_on_past`, and the run before, `{run}`, is {state}. "
-    "Clear that run in Airflow, or mark its task successful.",
+    "stuck_on_past": "{tasks:names} has `depends_on_past`, and the run before, `{run}`, is "
+    "{state}. Clear that run in Airflow, or mark its task successful.",
     "sensor_waiting": "The sensor {tasks:names} is waiting. Its log says what for.",
     "awaiting_retry": "{tasks:names} failed, and is waiting to be retried.",
     "unmet_dependency": "Airflow says of `{task}`: {reason}",
-    "run_limit_reached": "{backfill:?Backfill {backfill}'s|The DAG's} `max_active_runs`, {limit}, is "
-    "reached, with {queued:#run} queued behind those that are running.",
+    "run_limit_reached": "{backfill:?Backfill {backfill}'s|The DAG's} `max_active_runs`, {limit}, "
+    "is reached, with {queued:#run} queued behind those that are running.",
 }

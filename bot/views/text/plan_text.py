@@ -113,7 +113,10 @@ def effort(plan: Plan) -> str:
 
 def while_down(plan: Plan) -> str:
     if plan.target.pace.batch_size:
-        return "Sent in batches of about ten minutes' work. One already sent goes on if the bot is down."
+        return (
+            "Sent in batches of about ten minutes' work. One already sent goes on if the bot "
+            "is down."
+        )
     return "Started one by one. Nothing new starts if the bot is down."
 
 

@@ -42,8 +42,8 @@ REFUSALS = {
     "throttle_range": "Choose from 1 to {most}, which is what the Plan allows.",
     "nothing_frozen": "Nobody has frozen anything. A freeze period in the config ends by itself.",
     "still_open": "Request {request} is still {state}. Let it end, or cancel it.",
-    "nothing_to_retry": "No run of request {request} failed or was left out, so there is nothing to "
-    "retry.",
+    "nothing_to_retry": "No run of request {request} failed or was left out, so there is nothing "
+    "to retry.",
     # What was asked for.
     "no_such_deployment": "There is no deployment `{name}`. I know {known:names}.",
     "no_such_dag": "Airflow has no DAG named `{name}`. "
@@ -54,12 +54,12 @@ REFUSALS = {
     "it, or ask an admin to raise `max_runs`.",
     "outside_dag_dates": "`{period}` is outside the start and end dates of `{dag}`.",
     "not_reproducible": "I cannot reproduce the runs of `{dag}` (`{rule}`): {cause:said}",
-    "intervals_unknown": "it has no next or scheduled run to show its data intervals, and Airflow 2 "
-    "has no dry run to ask. Set `timetable` to `interval` or `trigger` under `[dags.{dag}]` in the "
-    "config.",
-    "zone_unknown": "no zone that I know it by fits its next run and its scheduled runs, and Airflow "
-    "2 has no dry run to ask. Set `timezone` under `[dags.{dag}]` in the config. For a custom "
-    "timetable, use `airflow dags backfill`.",
+    "intervals_unknown": "it has no next or scheduled run to show its data intervals, and Airflow "
+    "2 has no dry run to ask. Set `timetable` to `interval` or `trigger` under `[dags.{dag}]` in "
+    "the config.",
+    "zone_unknown": "no zone that I know it by fits its next run and its scheduled runs, and "
+    "Airflow 2 has no dry run to ask. Set `timezone` under `[dags.{dag}]` in the config. For a "
+    "custom timetable, use `airflow dags backfill`.",
     "custom_timetable": "its timetable is a custom one, and Airflow 2 has no dry run to ask. Use "
     "`airflow dags backfill`.",
 }

@@ -149,7 +149,7 @@ def test_a_conf_is_checked_against_the_params_and_against_what_a_rerun_would_do(
     changed = rig.preview(*rerun, '{"region": "us"}')
     invalid = rig.preview(*rerun, '{"region": "mars", "regoin": 1}')
 
-    if lab.version < (3, 2):
+    if lab.version < (3, 2, 2):
         assert "would ignore your conf on 1 run (2026-03-01)" in said(changed, "block")
     else:
         assert "would overwrite the existing conf of 1 run" in said(changed, "warn")

@@ -94,11 +94,14 @@ def test_pause_holds_the_next_run_and_cancel_accounts_for_every_date(lab, bot):
     eventually(lambda: dag.executions() == days(1, 2))
     bot.requester.command(f"cancel {number} --now")
     if lab.major == 3:
-        eventually(lambda: dag.states()["2026-01-04"] == "failed")
+        eventually(lambda: dag.states()["2026-01-03"] == "failed")
     dag.order()
 
-    fate = "marked failed by Airflow without running" if lab.major == 3 else "untouched"
-    assert f"2 of 4 runs succeeded; 2 {fate} (2026-01-03 and 2026-01-04)" in str(bot.report(number))
+    fates = {
+        2: "2 untouched (2026-01-03 and 2026-01-04)",
+        3: "1 marked failed by Airflow without running (2026-01-03); 1 untouched (2026-01-04)",
+    }
+    assert f"2 of 4 runs succeeded; {fates[lab.major]}" in str(bot.report(number))
     assert bot.ending(bot.launch(number, "retry"))["summary"] == "2 of 2 runs succeeded."
     assert sorted(dag.executions()) == days(1, 4)
 

@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import pytest
 
-from bot.planning.plan import Action
+from bot.policy.access import Right, authorize
 from bot.requests.request import Approval
-from tests.support import samples
+from tests.support import samples, snapshots
 from tests.support.samples import POLICY
 
 OVERLAPPING = f"""{POLICY}
@@ -44,7 +42,7 @@ window = "22:00-08:00"
 )
 def test_a_rule_matches_when_each_of_its_keys_does(keys, rule):
     plan = samples.plan(tags=("daily", "Finance"), owners=("ada", " data-eng"))
-    terms = samples.config(f'{POLICY}[[rules]]\nname = "r"\n{keys}').terms_for(plan)
+    terms = samples.config(f'{POLICY}[[rules]]\nname = "r"\n{keys}').terms_for(plan.works)
     assert [needed.rule for needed in terms.requirements] == [rule]
 
 
@@ -65,20 +63,19 @@ def test_a_rule_matches_when_each_of_its_keys_does(keys, rule):
     ],
 )
 def test_approvals_scale_with_size_and_with_rerunning_successes(keys, runs, over, approvals):
-    terms = samples.config(POLICY + keys).terms_for(samples.plan(runs=runs, over=over))
+    terms = samples.config(POLICY + keys).terms_for(samples.plan(runs=runs, over=over).works)
     assert [needed.approvals for needed in terms.requirements] == [approvals]
 
 
 def test_skipped_runs_do_not_count():
-    plan = samples.plan(runs=9, over="success")
-    skipped = [replace(run, action=Action.SKIP) for run in plan.runs]
-    plan = replace(plan, runs=(*samples.plan(runs=1).runs, *skipped[1:]))
+    done = [snapshots.run(f"2026-03-0{day}") for day in range(2, 10)]
+    plan = snapshots.plan("2026-03-01 2026-03-09", snapshots.profile(), done)
     config = samples.config(POLICY + "two_approvals_above = 1\napprovals_to_rerun_successes = 2")
-    assert config.terms_for(plan).requirements[0].approvals == 1
+    assert config.terms_for(plan.works).requirements[0].approvals == 1
 
 
 def test_the_strictest_rule_picks_the_channel_and_every_window_holds():
-    terms = samples.config(OVERLAPPING).terms_for(samples.plan(tags=("pii", "finance")))
+    terms = samples.config(OVERLAPPING).terms_for(samples.plan(tags=("pii", "finance")).works)
     assert [(r.rule, r.approvals) for r in terms.requirements] == [
         ("finance", 2),
         ("privacy", 1),
@@ -89,20 +86,23 @@ def test_the_strictest_rule_picks_the_channel_and_every_window_holds():
 
 
 def test_one_rules_approvers_cannot_stand_in_for_anothers():
-    given = (Approval("UCHI", "chi", ("privacy",)), Approval("UADA", "ada", ("finance",)))
-    plan = samples.plan(tags=("pii", "finance"))
-    request = samples.progress(plan, OVERLAPPING, approvals=given).request
-    assert request.approvals_missing == 1
-    names = ("ada", "ben", "chi", "approver")
-    assert [name for name in names if request.awaits(samples.person(name))] == ["ben"]
+    ada, chi = (samples.person(name).actor for name in ("ada", "chi"))
+    given = (Approval(chi, ("privacy",)), Approval(ada, ("finance",)))
+    request = samples.progress(samples.plan(tags=("pii", "finance")), OVERLAPPING).request
+    request = request.with_review(approvals=given)
+    subject = request.subject(request.review.terms)
+
+    assert request.review.missing == 1
+    people = map(samples.person, ("ada", "ben", "chi", "approver"))
+    assert [each.name for each in people if not authorize(each, Right.APPROVE, subject)] == ["ben"]
 
 
 def test_without_default_approvers_only_matching_dags_can_be_launched():
     config = samples.config(f'[[rules]]\nname = "r"\ndags = "sales_*"\n{POLICY}')
-    assert config.terms_for(samples.plan("ledger")) is None
-    assert config.terms_for(samples.plan("sales_etl")).approvers == ("SPLATFORM",)
+    assert config.terms_for(samples.plan("ledger").works) is None
+    assert config.terms_for(samples.plan("sales_etl").works).approvers == ("SPLATFORM",)
 
 
 def test_a_deployment_takes_nothing_from_the_top():
     config = samples.config(f"{POLICY}[deployments.staging]")
-    assert config.policies["staging"].terms_for(samples.plan()) is None
+    assert config.policies["staging"].terms_for(samples.plan().works) is None

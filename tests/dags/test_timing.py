@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.dags.model import Dag
 from bot.dags.grid import grid_anchor
+from bot.dags.model import Dag
 from bot.dags.timing import (
     NAMED_IN_SOURCE,
     SERVER_DEFAULT,

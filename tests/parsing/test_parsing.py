@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.errors import UserError
+from bot.parsing import CLEAR_OPTIONS, OPTIONS, parse_conf, parse_intent, split_command
 from bot.parsing.dates import parse_moment, parse_period
 from bot.parsing.intent import ClearScope, Intent, Options, Reprocess
-from bot.parsing import CLEAR_OPTIONS, OPTIONS, parse_conf, parse_intent, split_command
 from bot.parsing.slack_text import from_slack
 from bot.parsing.window import parse_window
 

@@ -87,7 +87,7 @@ def test_messages_name_the_line_and_quote_no_strings():
     source = "\nrun('INSERT INTO hunter2 SELECT now(), $(date +hunter2)', days_ago('hunter2'))"
     found = inspect_source(source, "etl").hazards
     assert len(found) == 4
-    assert all("Line 2" in h.message and "hunter2" not in h.message + h.advice for h in found)
+    assert all(h.line == 2 and "hunter2" not in h.what for h in found)
 
 
 TWO_DAGS = """

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from bot.errors import UserError
+from bot.parsing import is_pasted, parse_intent
 from bot.parsing.dates import parse_period
 from bot.parsing.intent import ClearScope, Intent, Options, Reprocess
-from bot.parsing import is_pasted, parse_intent
 from bot.parsing.slack_text import from_slack
 
 V2 = "airflow dags backfill -s 2024-03-01 -e 2024-03-05 my_dag"

@@ -1,0 +1,301 @@
+"""One seeded story: random DAGs, commands, failures, deploys, lost replies and restarts."""
+
+import random
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from bot.airflow import AirflowError, RefusedError
+from bot.errors import UserError
+from bot.parsing import parse_intent
+from bot.planning.plan import joined
+from bot.requests.request import State
+from bot.workflow import drafts, filing
+from tests.simulation.invariants import SECRET, Referee
+from tests.support import samples
+from tests.support.memory.lab import MemoryLab
+from tests.support.memory.model import day
+from tests.support.team import Team
+
+DAYS = [f"2026-01-0{n}" for n in range(1, 7)]
+POLICIES = (
+    "",
+    "approvals = 0",
+    "canary_above = 2\nbreaker = 2",
+    "approvals_to_rerun_successes = 2",
+)
+WRITES = ("create", "clear", "set_paused", "cancel", "fail_if_queued")
+THREADED = (
+    "workflow.make_plan",
+    "workflow.read_dag",
+    "workflow.read_range",
+    "workflow.read_tasks",
+    "runner.act",
+)
+# A disk in memory, where there is one, spares each commit its wait.
+FOLDER = "/dev/shm" if Path("/dev/shm").is_dir() else None
+
+
+class Killed(BaseException):
+    """The bot's process dies here."""
+
+
+class Inline:
+    """In place of a thread pool, so that a seed always tells the same story."""
+
+    def __init__(self, *_):
+        self.map = map
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        return None
+
+    def submit(self, function, *arguments, **keywords):
+        future = Future()
+        try:
+            future.set_result(function(*arguments, **keywords))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+class Network:
+    """Stands between the bot and Airflow. Calls get lost on it, and the world moves meanwhile."""
+
+    def __init__(self, target, world):
+        self._target, self._world = target, world
+
+    def __getattr__(self, name):
+        member = getattr(self._target, name)
+        if member and name in ("backfills", "manual_runs"):
+            return Network(member, self._world)
+        if not callable(member) or name == "log_url":
+            return member
+        return lambda *arguments, **keywords: self._world.call(name, member, arguments, keywords)
+
+
+class World(Team):
+    def __init__(self, seed, path):
+        self.dice = random.Random(seed)
+        super().__init__(MemoryLab(self.dice.choice([2, 3, 3])), path)
+        self.connection.api = Network(self.lab.api, self)
+        self.policy, self.fault_rate = self.dice.choice(POLICIES), self.dice.choice([0, 0.04, 0.1])
+        self.in_turn = None
+        self.dags = [self._new_dag()]
+        self.dags.append(self._new_dag(senses=self.dags[0] if self.dice.random() < 0.3 else None))
+        self.referee = Referee(self)
+
+    def start(self):
+        return super().start(self.policy)
+
+    def play(self):
+        while not self._open() and self.dice.random() < 0.9:
+            self._ask()
+        self._approve("approver")
+        for _ in range(self.dice.randint(8, 24)):
+            moves = (
+                self._ask,
+                self._approve,
+                self._steer,
+                self._deploy,
+                self._meddle,
+                self._restart,
+            )
+            (move,) = self.dice.choices([*moves, None], [1.5, 3, 3, 1, 1, 0.3, 8])
+            if move:
+                move()
+            self._go_on(self.dice.choice([1, 1, 1, 2, 2, 3, 12]))
+        self._see_it_all_through()
+        self.referee.check_the_end()
+
+    def take_turn(self, number):
+        self.in_turn = number
+        try:
+            return super().take_turn(number)
+        finally:
+            self.in_turn = None
+
+    def call(self, name, method, arguments, keywords):
+        number, is_write = self.in_turn, name in WRITES
+        is_faulty = self.dice.random() < self.fault_rate * (4 if is_write else 0.3)
+        faults = ("refused", "lost call", "lost reply", "broke off", "killed", "killed after")
+        fault = self.dice.choice(faults[: 6 if number else 4]) if is_faulty else None
+        if number and not is_write and self.dice.random() < self.fault_rate / 2:
+            self.in_turn = None
+            self.dice.choice([self._steer, self._deploy, self.lab.pass_time])()
+            self.in_turn = number
+        result = None
+        if fault not in ("refused", "lost call", "killed"):
+            with self.referee.watching(number if name in ("create", "clear") else None):
+                result = method(*arguments, **keywords)
+        if fault in ("killed", "killed after"):
+            raise Killed
+        if fault in ("refused", "broke off"):
+            raise RefusedError("Airflow said no.", 409 if fault == "refused" else 500)
+        if fault:
+            raise AirflowError("Airflow gave no reply.")
+        return result
+
+    def _go_on(self, seconds):
+        try:
+            self.run_due_turns()
+        except Killed:
+            self.start()
+        self.referee.check_requests()
+        self.lab.scheduler.tick(seconds)
+
+    def _new_dag(self, senses=None):
+        lines, size = [], self.dice.randint(1, 4)
+        for n in range(size):
+            rule = self.dice.choice(["all_success"] * 4 + ["all_done", "none_failed", "one_failed"])
+            extra = f", trigger_rule={rule!r}" if n else ""
+            kind = self.dice.choice([f"work('t{n}'{extra})"] * 4 + [f"mapped('t{n}', 2{extra})"])
+            lines.append(f"t{n} = {kind}")
+            lines += [f"t{self.dice.randrange(n)} >> t{n}"] if n else []
+        lines += self.dice.choice(
+            [
+                [],
+                [],
+                [],
+                ["gate('gate') >> t0"],
+                ["(s := work('up')) >> t0 >> work('down').as_teardown(setups=s)"],
+            ]
+        )
+        lines += [f"sensor('wait', external_dag_id='{senses}') >> t0"] if senses else []
+        dag = self.lab.dag("\n".join(lines))
+        self._give_orders(dag)
+        for date in DAYS:
+            if self.dice.random() < 0.5 and (not senses or senses.states().get(date) == "success"):
+                dag.run(date, self.dice.choice([None, None, {"region": "eu"}]))
+        self._give_orders(dag)
+        return dag
+
+    def _give_orders(self, dag):
+        tasks, chance = dag.row.on_disk.operators, self.dice.choice([0, 0, 0.1, 0.3])
+        fail = [f"{task} {date}" for task in tasks for date in DAYS if self.dice.random() < chance]
+        fail += ["t1[1]"] * (self.dice.random() < chance)
+        dag.order(fail=fail, shut=self.dice.sample(DAYS, 2), seconds=self.dice.choice([0, 0, 4]))
+
+    def _ask(self):
+        dice, dag = self.dice, self.dice.choice(self.dags)
+        dates = " ".join(sorted(dice.choices(DAYS, k=2)) if dice.random() < 0.5 else DAYS[::5])
+        task = dice.choice([name for name in dag.row.parsed.operators])
+        conf = f'--dag-run-conf {{"region": "{dice.choice(["us", "eu"])}", "token": "{SECRET}"}}'
+        pace = dice.choice(["", "--max-active-runs 1", "--max-active-runs 1 --run-backwards"])
+        reprocess = f"--reprocess-behavior {dice.choice(['none', 'failed', 'completed'])}"
+        clear = dice.choice(["", "--downstream", "--upstream", "--only-failed"])
+        command = dice.choice(
+            [
+                *(f"run {dag} {dates} {reprocess} {pace} {extra}" for extra in ("", "", conf)),
+                f"clear {dag} {dates} --task {task} {clear} {pace}",
+                f"gaps {dag} {dates}",
+                f"retry {dice.randint(1, 2)}",
+                None,
+            ]
+        )
+        if command:
+            self.say(f"{command} --reason password: {SECRET}")
+        else:
+            with suppress(UserError):
+                self._ask_for_both(f"{dates} {reprocess}")
+
+    def _ask_for_both(self, words):
+        """One request, in which each run of the second DAG follows that of the first."""
+        intents = (parse_intent(f"{dag} {words}") for dag in self.dags)
+        first, second = (drafts.preview(self.context, samples.REQUESTER, i).plan for i in intents)
+        ids = {step.key: (step.id,) for step in first.steps}
+        steps = tuple(replace(step, after=ids.get(step.key, ())) for step in second.steps)
+        plan = joined([first, second.with_effect(steps=steps)])
+        filing.file(self.context, samples.REQUESTER, plan, "both")
+
+    def _approve(self, by=None):
+        for request in self._open():
+            anyone = self.dice.choice(["approver", "approver2", "requester"])
+            self.say(f"approve {request.id}", by or anyone)
+
+    def _steer(self):
+        number = self.dice.choice([request.id for request in self._open()] or [1])
+        commands = [
+            "pause {}",
+            "pause {}",
+            "resume {}",
+            "resume {}",
+            "throttle {} 1",
+            "deny {}",
+            "thaw",
+            "thaw",
+        ]
+        commands += ["cancel {} --now", "cancel {} --after-batch", f"freeze token={SECRET}"]
+        command = self.dice.choice(commands).format(number)
+        with self.referee.hearing(command, number) as replies:
+            replies.append(self.say(command, self.dice.choice(["requester", "approver"])))
+
+    def _deploy(self):
+        dag, n = self.dice.choice(self.dags), next(self.lab.numbers)
+        added = self.dice.choice([f"# note {n}", f"version = {n}", f"work('new{n}')"])
+        dag.edit(f"{dag.row.on_disk.source}\n{added}", wait=False)
+
+    def _meddle(self):
+        dag, date = self.dice.choice(self.dags), self.dice.choice(DAYS)
+        self._give_orders(dag)
+        if dag.row.run_on(day(date)) is None and not self.referee.is_being_sent(dag.id):
+            dag.trigger(date, self.dice.choice([None, {"region": "ap"}]))
+
+    def _restart(self):
+        self.policy = self.dice.choice([self.policy, self.dice.choice(POLICIES)])
+        self.start()
+
+    def _see_it_all_through(self):
+        """With no more faults, and people who agree to everything, every request has to end."""
+        self.fault_rate = 0
+        self.say("thaw", "approver")
+        for round_ in range(400):
+            if not (requests := self._open()):
+                return
+            for request in requests:
+                if request.state is State.PENDING:
+                    self.say(f"approve {request.id}", "approver2" if round_ % 2 else "approver")
+                elif request.remark and request.remark.code == "blocked":
+                    self.say(f"cancel {request.id} --now")
+                elif request.state is State.PAUSED:
+                    with self.referee.hearing("resume", request.id):
+                        self.say(f"resume {request.id}", "approver")
+            if round_ % 10 == 9:
+                self._fail_waiting_sensors()
+            self._go_on(15)
+        raise AssertionError(f"Never ended: {[self.card(each.id) for each in self._open()]}")
+
+    def _fail_waiting_sensors(self):
+        for run in self.dags[1].row.runs:
+            for sensor in run.of("wait"):
+                if sensor.state == "running":
+                    sensor.state = "failed"
+
+    def _open(self):
+        with self.context.store.reading() as tables:
+            return tables.requests.open()
+
+
+@contextmanager
+def without_threads():
+    with ExitStack() as stack:
+        for module in THREADED:
+            stack.enter_context(patch(f"bot.{module}.ThreadPoolExecutor", Inline))
+        yield
+
+
+def play(seed):
+    """Gives the kinds of event that happened. Raises if an invariant is broken."""
+    with TemporaryDirectory(dir=FOLDER) as folder, World(seed, Path(folder, "bot.db")) as world:
+        try:
+            world.play()
+        except AssertionError as broken:
+            story = (f"{e.time:%M:%S} {e.request} {e.kind}: {e.summary}" for e in world.events())
+            broken.add_note("\n".join([f"Seed {seed}, on Airflow {world.lab.major}:", *story]))
+            raise
+        return {entry.detail["code"] for entry in world.events()} | {e.kind for e in world.events()}
