@@ -8,7 +8,6 @@ from threading import Event, Thread
 from slack_sdk import WebClient
 from slack_sdk.http_retry import ConnectionErrorRetryHandler, RateLimitErrorRetryHandler
 
-from bot.airflow import Connection
 from bot.answers import KnowledgeBase
 from bot.config import SlackSettings
 from bot.handlers.slack.dispatcher import Dispatcher
@@ -58,7 +57,7 @@ def serve(context: Context, knowledge: KnowledgeBase, slack: SlackSettings, stop
 def _with_own_connections(context: Context) -> Context:
     """So that the runner never queues behind previews, or is given a read older than its write."""
     deployments = {
-        name: replace(deployment, connection=Connection(deployment.connection.settings))
+        name: replace(deployment, connection=deployment.connection.another())
         for name, deployment in context.deployments.items()
     }
     return replace(context, deployments=deployments)

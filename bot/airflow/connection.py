@@ -33,6 +33,10 @@ class Connection:
         """The major version, if it can be told without a call."""
         return self._known.abilities.major if self._known else None
 
+    def another(self) -> "Connection":
+        """One that neither queues behind this one's calls, nor shares their answers."""
+        return Connection(self.settings)
+
     def dag_url(self, dag_id: str) -> str:
         return f"{self.settings.ui_url}/dags/{quote(dag_id, safe='')}"
 

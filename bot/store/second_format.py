@@ -47,10 +47,10 @@ def convert(db: Database) -> None:
         db.execute(statement)
     for number, plan_id, body in db.execute("SELECT id, plan, body FROM requests").fetchall():
         # A row that was damaged already stays as it is, and keeps no other from being converted.
-        with suppress(ValueError, LookupError):
+        with suppress(json.JSONDecodeError):
             _convert_request(db, number, json.loads(body), _plan_at(db, plan_id))
     for (plan_id,) in db.execute("SELECT id FROM plans").fetchall():
-        with suppress(ValueError, LookupError):
+        with suppress(json.JSONDecodeError):
             plan = json.dumps(_plan(_plan_at(db, plan_id)))
             db.execute("UPDATE plans SET body = ? WHERE id = ?", [plan, plan_id])
     db.execute("DROP TABLE runs")
@@ -205,10 +205,13 @@ def _request(old: Json, plan: Json, records: list[Json]) -> Json:
 
 def _leg(old: Json, plan: Json, records: list[Json], ended: list[str]) -> Json:
     in_flight = [r["logical_date"] for r in records if r["step"] in ("sent", "queued", "running")]
-    since_approval = [*ended[old["earlier_runs"] :], *(_step_id(old, date) for date in in_flight)]
+    since_approval = [
+        *ended[old.get("earlier_runs", 0) :],
+        *(_step_id(old, date) for date in in_flight),
+    ]
     canary = "sent" if since_approval else "needed"
     if batch := old["batch"]:
-        state = "pausing" if batch["steering"] else "paused" if batch["paused"] else "going"
+        state = "pausing" if batch.get("steering") else "paused" if batch["paused"] else "going"
         batch = batch | {"reprocess": plan["scope"]["options"]["reprocess"], "state": state}
     return {
         **_picked(old, "dag_id", "concurrency", "foreign"),

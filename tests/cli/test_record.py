@@ -13,13 +13,13 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 from bot.cli.main import cli, main
-from bot.policy.rules import Person
-from bot.workflow import controls, decisions
+from bot.policy.principal import Principal
+from bot.workflow import decisions
 from tests.support import samples
 from tests.support.samples import APPROVER, GROUPS
 
 REASON = 'fix | <img src=x> [a](http://evil) *b* __c__ "d"; \x1b[2J é'
-FORMULA = Person("UFORMULA", '=HYPERLINK("http://evil")', GROUPS)
+FORMULA = Principal("UFORMULA", '=HYPERLINK("http://evil")', GROUPS)
 
 
 @pytest.fixture(scope="module")

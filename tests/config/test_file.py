@@ -30,7 +30,7 @@ def test_the_manuals_example_does_what_it_says(read):
     config = read(EXAMPLE)
 
     def needs(plan, deployment="prod"):
-        terms = config.policies[deployment].terms_for(plan)
+        terms = config.policies[deployment].terms_for(plan.works)
         return terms.channel, [(each.rule, each.approvals) for each in terms.requirements]
 
     assert needs(samples.plan(runs=101)) == ("C0BACKFILLS", [("default", 2)])
@@ -117,7 +117,7 @@ def test_every_bad_key_is_listed_and_nothing_else(read):
 def test_a_missing_file_is_refused_and_no_file_means_previews_only(tmp_path):
     with pytest.raises(UserError, match="Check BACKFILL_BOT_CONFIG"):
         read_config(tmp_path / "absent.toml")
-    assert read_config(None).terms_for(samples.plan()) is None
+    assert read_config(None).terms_for(samples.plan().works) is None
 
 
 def test_a_freeze_covers_whole_days_in_its_zone(read):

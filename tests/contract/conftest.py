@@ -14,11 +14,12 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture
 def lab(request):
     if isinstance(request.param, int):
-        return MemoryLab(request.param)
-    lab = request.getfixturevalue("real_lab")
+        yield MemoryLab(request.param)
+        return
+    yield (lab := request.getfixturevalue("real_lab"))
     # A task that is still held would keep one of Airflow's few workers from the next test.
-    request.addfinalizer(lambda: [each.unlink() for each in lab.airflow.dags.glob("*.json")])
-    return lab
+    for orders in lab.airflow.dags.glob("*.json"):
+        orders.unlink()
 
 
 @pytest.fixture

@@ -10,8 +10,10 @@ from tests.support.memory.model import day
 
 RULES = """
 bad, good = work('bad'), work('good')
-bad >> [nothing('after'), nothing('tidy', trigger_rule='all_done'), nothing('alert', trigger_rule='one_failed')]
-good >> nothing('quiet', trigger_rule='one_failed') >> [nothing('skipped'), nothing('join', trigger_rule='none_failed')]
+bad >> [nothing('after'), nothing('tidy', trigger_rule='all_done')]
+bad >> nothing('alert', trigger_rule='one_failed')
+quiet = good >> nothing('quiet', trigger_rule='one_failed')
+quiet >> [nothing('skipped'), nothing('join', trigger_rule='none_failed')]
 """
 
 

@@ -6,11 +6,9 @@ import pytest
 from bot.dags.grid import grid_anchor
 from bot.dags.model import Dag
 from bot.dags.timing import (
-    NAMED_IN_SOURCE,
-    SERVER_DEFAULT,
-    SET_IN_CONFIG,
     Probe,
     Timing,
+    ZoneOrigin,
     establish,
     probe_spans,
     read_rule,
@@ -24,7 +22,11 @@ def day_from(stamp):
 
 
 def timing(dag, scheduled=(), probe=None, **zones):
-    origins = {"config": SET_IN_CONFIG, "source": NAMED_IN_SOURCE, "default": SERVER_DEFAULT}
+    origins = {
+        "config": ZoneOrigin.CONFIG,
+        "source": ZoneOrigin.SOURCE,
+        "default": ZoneOrigin.SERVER,
+    }
     zones["default"] = "UTC"
     candidates = [Timing(ZoneInfo(zone), origins[origin]) for origin, zone in zones.items()]
     history = [run(stamp, interval=day_from(stamp)) for stamp in scheduled]
@@ -51,7 +53,7 @@ def test_a_probed_date_that_was_in_flight_does_not_lose_the_zone():
 
     found = timing(dag, probe=Probe(whole.spans, whole.dates[1:]), source="Europe/Berlin")
 
-    assert (found.zone.key, found.origin) == ("Europe/Berlin", NAMED_IN_SOURCE)
+    assert (found.zone.key, found.origin) == ("Europe/Berlin", ZoneOrigin.SOURCE)
     assert found.schedule
 
 
@@ -75,7 +77,7 @@ def test_an_hourly_timetables_own_zone_beats_a_start_date_at_midnight_elsewhere(
     found = timing(dag, probe=probe_of(dag, "Asia/Tokyo"), source="Asia/Tokyo")
 
     assert found.zone.key == "Asia/Tokyo"
-    assert "also fits UTC" in found.doubt
+    assert (found.doubt.code, found.doubt.facts) == ("zone_ambiguous", {"other": "UTC"})
     assert timing(dag, probe=probe_of(dag, "UTC")).doubt is None
 
 

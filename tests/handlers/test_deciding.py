@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
-from bot.workflow.runner.step import step_dag
 
 from bot.requests.request import State
+from bot.runner.turn import take_turn
 from bot.workflow import inquiries
 from tests.support import samples
 from tests.support.waiting import eventually
@@ -30,7 +30,7 @@ def file(context):
 
 @pytest.fixture
 def state(context):
-    return lambda number: inquiries.progress_of(context, number).request.state
+    return lambda number: inquiries.progress_of(context, samples.REQUESTER, number).request.state
 
 
 def card(rig, number, heading="Waiting for approval"):
@@ -47,12 +47,12 @@ def test_a_request_gets_one_reminder_and_then_expires(rig, context):
     shown = card(rig, number)
     for hours, happened in ((11, []), (2, ["reminded"]), (2, ["reminded"])):
         rig.skip(hours=hours)
-        step_dag(context, "default", "forgotten")
+        take_turn(context, number)
         assert rig.happened(number)[1:] == happened
     rig.approver.wait_for(f"<!subteam^SPLATFORM> *Request {number}* (`forgotten`")
     rig.skip(hours=10)
     assert "expired" in click(rig.approver, shown, "Approve")
-    step_dag(context, "default", "forgotten")
+    take_turn(context, number)
     assert "Nobody approved it in time" in str(rig.report(number))
 
 

@@ -7,6 +7,7 @@ from bot.parsing import is_pasted, parse_intent
 from bot.parsing.dates import parse_period
 from bot.parsing.intent import ClearScope, Intent, Options, Reprocess
 from bot.parsing.slack_text import from_slack
+from bot.views.text.say import say
 
 V2 = "airflow dags backfill -s 2024-03-01 -e 2024-03-05 my_dag"
 V3 = "airflow backfill create --dag-id my_dag --from-date 2024-03-01 --to-date 2024-03-05"
@@ -130,7 +131,7 @@ def test_honoured_flags(text, changes):
 @pytest.mark.parametrize(("text", "named", "options"), cases(NOTED))
 def test_translated_flags(text, named, options):
     intent = parse_intent(text)
-    (note,) = intent.notes
+    (note,) = map(say, intent.notes)
     assert f"`{named}`" in note
     assert (intent.dag_id, intent.period, intent.options) == ("my_dag", PLAIN.period, options)
 
@@ -156,7 +157,7 @@ def test_a_missing_end_means_what_it_does_to_airflow(text, scope):
 
 def test_a_wrapper_is_dropped_with_a_note():
     intent = parse_intent(f"kubectl exec -n airflow deploy/scheduler -- {V2}")
-    assert "--env" in intent.notes[0]
+    assert "--env" in say(intent.notes[0])
     assert replace(intent, notes=()) == PLAIN
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from bot.errors import UserError
 from bot.planning.simulate import parse_scenario, simulate
+from bot.views.text.schedule_text import label, summary
 
 NOW = datetime(2026, 4, 5, 12, tzinfo=UTC)
 
@@ -29,10 +30,10 @@ def test_hourly_data_intervals(options, count):
 
 def test_both_versions_are_shown_where_their_defaults_differ():
     three, two = outcomes("@daily --start-date 2026-04-01")
-    assert three.label == "Airflow 3: trigger timetable, catchup off"
-    assert two.label == "Airflow 2: data intervals, catchup on"
+    assert label(three) == "Airflow 3: trigger timetable, catchup off"
+    assert label(two) == "Airflow 2: data intervals, catchup on"
     assert [run.start.day for run in three.runs] == [5]
-    assert two.summary == (
+    assert summary(two) == (
         "4 runs at once if unpaused at 2026-04-05 12:00 (UTC), "
         "with logical dates from 2026-04-01 to 2026-04-04."
     )
@@ -58,11 +59,11 @@ def test_a_range_is_whole_days_in_the_zone(text):
 def test_a_huge_result_is_counted_and_only_its_start_is_listed():
     (outcome,) = outcomes("* * * * * 2020 2029 --timetable trigger")
     assert (outcome.count, len(outcome.runs)) == (5_260_320, 10_000)
-    assert outcome.summary.endswith("with logical dates from 2020-01-01.")
+    assert summary(outcome).endswith("with logical dates from 2020-01-01.")
 
 
 def test_a_start_date_in_the_future_runs_nothing():
-    assert all(o.summary.startswith("No runs") for o in outcomes("@daily --start-date 2027-01-01"))
+    assert all(summary(o).startswith("No runs") for o in outcomes("@daily --start-date 2027-01-01"))
 
 
 @pytest.mark.parametrize(

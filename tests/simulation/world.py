@@ -184,7 +184,7 @@ class World(Team):
     def _ask(self):
         dice, dag = self.dice, self.dice.choice(self.dags)
         dates = " ".join(sorted(dice.choices(DAYS, k=2)) if dice.random() < 0.5 else DAYS[::5])
-        task = dice.choice([name for name in dag.row.parsed.operators])
+        task = dice.choice(list(dag.row.parsed.operators))
         conf = f'--dag-run-conf {{"region": "{dice.choice(["us", "eu"])}", "token": "{SECRET}"}}'
         pace = dice.choice(["", "--max-active-runs 1", "--max-active-runs 1 --run-backwards"])
         reprocess = f"--reprocess-behavior {dice.choice(['none', 'failed', 'completed'])}"

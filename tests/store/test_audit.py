@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from bot.errors import UserError
+from bot.remarks import remark
 from bot.requests.events import Event, Kind
 from bot.schedule import Span
 from bot.store.audit import AuditFilter
-from bot.views.slack.audit_log import FIELDS, exported
+from bot.views.json.audit_export import FIELDS, exported
 from tests.support.samples import APPROVER, DAY, NOW, REQUESTER
 
 MANUAL = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
@@ -28,9 +29,9 @@ def store(context):
 
 def append(store, number, summary="Señal 🙂"):
     actor, dag = (REQUESTER.actor, "sales_etl") if number % 2 else (APPROVER.actor, "ledger")
-    event = Event(Kind.REQUESTED, summary, actor, {"é": [number, 0.1, None]})
+    event = Event(Kind.REQUESTED, remark("requested"), actor, {"é": [number, 0.1, None]})
     with store.writing() as tables:
-        tables.audit.append(event, NOW + number * DAY, (number + 1) // 2, "default", dag)
+        tables.audit.append(event, summary, NOW + number * DAY, (number + 1) // 2, "default", dag)
 
 
 def edit(store, script):

@@ -1,6 +1,9 @@
+import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -30,15 +33,12 @@ def start(path):
 @pytest.mark.parametrize("table", ["requests", "cards", "events", "notices"])
 def test_a_change_its_event_and_its_message_are_stored_together_or_not_at_all(context, table):
     samples.file(context, samples.plan())
-    spared = "WHEN NEW.event != 'refused'" if table == "events" else ""
     fault = "BEGIN SELECT RAISE(ABORT, 'disk full'); END"
-    execute(context.store.path, f"CREATE TRIGGER fault BEFORE INSERT ON {table} {spared} {fault}")
+    execute(context.store.path, f"CREATE TRIGGER fault BEFORE INSERT ON {table} {fault}")
     before = dump(context.store.path)
     with pytest.raises(UserError, match=r"disk full.*nothing was done"):
         decisions.deny(context, APPROVER, 1, "")
-    after = dump(context.store.path)
-    (refusal,) = set(after) ^ set(before)
-    assert "'refused'" in refusal
+    assert dump(context.store.path) == before
 
 
 def test_a_backup_taken_among_writes_restores_to_a_working_bot(context, tmp_path):
@@ -81,7 +81,7 @@ def test_a_second_copy_is_refused_until_the_first_has_stopped(tmp_path):
 def test_an_older_release_refuses_a_newer_database(tmp_path):
     start(path := tmp_path / "bot.db")
     execute(path, "INSERT INTO _sqlite_migrations VALUES (99, 'backfill_bot', 'later', '')")
-    for use in (lambda: start(path), Store(path).check_format):
+    for use in (lambda: start(path), Store(path).opened_for_reading().__enter__):
         with pytest.raises(UserError, match="newer backfill-bot"):
             use()
 
@@ -106,7 +106,7 @@ def test_a_draft_is_its_owners_alone_and_pruning_spares_filed_plans(context):
         tables.plans.prune_drafts(NOW + DAY)
         with pytest.raises(UserError, match="expired"):
             tables.plans.draft(draft, REQUESTER.id)
-        assert tables.plans.get(request.plan_id) == plan
+        assert tables.plans.get(request.review.plan_id) == plan
 
 
 def test_a_card_that_changes_while_it_is_sent_is_sent_again(context):
@@ -119,3 +119,33 @@ def test_a_card_that_changes_while_it_is_sent_is_sent_again(context):
         tables.outbox.card_shown(sending, "1.0", NOW)
         assert [card.ts for card in tables.outbox.stale_cards()] == ["1.0"]
         assert [notice.thread for notice in tables.outbox.due_notices()] == ["1.0"]
+
+
+def test_a_damaged_database_is_not_backed_up(tmp_path):
+    with samples.serving(path := tmp_path / "bot.db") as context:
+        samples.file(context, samples.plan())
+    with closing(sqlite3.connect(path)) as db:
+        (page,) = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'events'").fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+
+    with pytest.raises(UserError, match=r"damaged|cannot be used"):
+        Store(path).back_up(tmp_path / "copy.db")
+    assert not (tmp_path / "copy.db").exists()
+
+
+def test_a_copy_can_be_read_where_nothing_can_be_written():
+    with TemporaryDirectory() as folder:
+        with samples.serving(path := Path(folder, "bot.db")) as context:
+            samples.file(context, samples.plan())
+        path.chmod(0o444)
+        path.parent.chmod(0o555)
+        # Root may write anywhere.
+        user = os.geteuid()
+        os.seteuid(user or 65534)
+        try:
+            with Store(path).opened_for_reading() as store, store.reading() as tables:
+                assert tables.audit.verify().seq == tables.requests.progress(1).request.id == 1
+        finally:
+            os.seteuid(user)

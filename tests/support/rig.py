@@ -21,7 +21,8 @@ from bot.cli.main import cli
 from bot.config import Environment
 from bot.demo.slack import StandIn
 from bot.store.database import Store
-from bot.workflow.context import Context
+from bot.workflow.catalog import Catalog
+from bot.workflow.context import Context, Deployment
 from tests.support.proxy import Proxy
 from tests.support.slack_user import SlackUser
 from tests.support.waiting import eventually
@@ -53,6 +54,8 @@ class Rig:
         }
         self.log = folder / "bot.log"
         self.process = None
+        # A `MemoryLab` to use, with its clock, in place of the Airflow behind the proxy.
+        self.in_memory = None
         self._thread, self._stop, self._ahead = None, Event(), timedelta()
         self.set_policy(POLICY)
 
@@ -63,7 +66,7 @@ class Rig:
         (self.folder / "policy.toml").write_text(text)
 
     def now(self):
-        return datetime.now(UTC) + self._ahead
+        return (self.in_memory.now() if self.in_memory else datetime.now(UTC)) + self._ahead
 
     def skip(self, **time):
         """Move the bot's clock on."""
@@ -77,7 +80,13 @@ class Rig:
         with patch.dict(os.environ, self.env), Environment() as environment:
             config, slack = environment.config(), environment.slack()
             airflows, store = environment.airflows(config), Store(environment.database())
-        context = Context(store, wiring.deployments(config, airflows), self.now)
+        deployments = wiring.deployments(config, airflows)
+        if self.in_memory:
+            connection = self.in_memory.connect()
+            deployments = {
+                config.name: Deployment(config.name, config, connection, Catalog(connection))
+            }
+        context = Context(store, deployments, self.now)
         knowledge = KnowledgeBase(config.answers.folder, model=None)
         self._stop = Event()
         self._thread = Thread(target=app.serve, args=[context, knowledge, slack, self._stop])

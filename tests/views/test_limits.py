@@ -16,20 +16,34 @@ from slackblocks.blocks import Block
 
 from bot.dags.forecast import Forecast
 from bot.dags.model import Dag, Dependent, Link
+from bot.dags.verdict import Verdict
 from bot.demo.slack import block_kit
 from bot.demo.slack.validation import accept_message, accept_options, accept_view
 from bot.parsing.dates import parse_period
 from bot.parsing.intent import Options
+from bot.planning.draft import Draft, Outage
 from bot.planning.plan import Estimate, Finding, Level
 from bot.planning.simulate import parse_scenario, simulate
-from bot.requests.events import ANNOUNCED, Entry, Event, Kind
-from bot.requests.progress import RunRecord, Step
-from bot.requests.request import Batch, Cause, Pause, State
-from bot.views import audit, blocks, card, forms, gaps, notices, overview, preview, schedules
+from bot.remarks import remark
+from bot.requests.events import ANNOUNCED, Entry, Kind
+from bot.requests.leg import Batch
+from bot.requests.outcome import Outcome, Phase, Result
+from bot.requests.progress import Overview, Stop
+from bot.requests.request import Cause, Pause, State, Times
+from bot.views.slack import (
+    audit_log,
+    blocks,
+    card,
+    forms,
+    gap_messages,
+    notices,
+    preview,
+    request_lists,
+    schedules,
+    stopping,
+)
 from bot.views.slack.help import help_message
-from bot.workflow.drafts import Draft
-from bot.workflow.gaps import MOST_DAGS, Outage
-from bot.workflow.inquiries import Overview
+from bot.workflow.gaps import MOST_DAGS
 from tests.support import samples
 from tests.support.samples import NOW, POLICY
 
@@ -55,43 +69,42 @@ def case(worst):
         10_000,
         over="success",
         conf={"note": HOSTILE * 15},
-        schedule=HOSTILE,
+        changes=(words(HOSTILE),),
+        diff=(HOSTILE,) * 40,
         estimate=Estimate(60, 6e5, 2e5, NOW),
         dependents=tuple(Dependent(f"{LONG_ID}{n}", Link.SENSOR) for n in range(40)),
-        findings=(Finding(Level.WARN, HOSTILE, HOSTILE, Options()),) * 40,
+        findings=(Finding(Level.WARN, words(HOSTILE), Options()),) * 40,
     )
-    steps = list(Step)
-    records = [
-        RunRecord(
-            run.logical_date,
-            steps[n % len(steps)],
-            prior_state=run.prior_state,
-            failed_task=LONG_ID,
-            log_url=f"https://airflow/{LONG_ID}/{LONG_ID}?a=1&b={LONG_ID}",
-            counted=True,
-            rows=(0, None, 10**12)[n % 3],
+    url, phases = f"https://airflow/{LONG_ID}/{LONG_ID}?a=1&b={LONG_ID}", list(Phase)
+    result = Result(Verdict.SUCCEEDED, failed_task=LONG_ID, log_url=url, counted=True)
+    outcomes = [
+        Outcome(
+            step, phases[n % len(phases)], result=replace(result, rows=(0, None, 10**12)[n % 7 % 3])
         )
-        for n, run in enumerate(plan.runs)
+        for n, step in enumerate(plan.steps)
     ]
-    batch = Batch(plan.scope.span, 1, 0, NOW, 1)
-    return samples.progress(
-        plan, MANY_RULES, records, reason=HOSTILE, remark=HOSTILE * 4, started_at=NOW, batch=batch
+    progress = samples.progress(
+        plan, MANY_RULES, outcomes, reason=HOSTILE, remark=words(HOSTILE * 4), times=Times(NOW, NOW)
     )
+    leg = replace(progress.request.legs[0], batch=Batch(plan.scope.span, "none", 1, 0, 1))
+    return replace(progress, request=progress.request.with_leg(leg))
+
+
+def words(text):
+    return remark("recorded", text=text, advice=text)
 
 
 def entry(kind, summary):
-    return Entry(
-        1, NOW, Event(kind, summary, samples.APPROVER.actor), None, None, LONG_ID, "a" * 64
-    )
+    return Entry(1, NOW, kind, summary, samples.APPROVER.actor, {}, None, None, LONG_ID, "a" * 64)
 
 
 def in_state(progress, state):
-    pause = Pause(Cause.BREAKER, HOSTILE, State.RUNNING) if state is State.PAUSED else None
+    pause = Pause(Cause.BREAKER, words(HOSTILE), State.RUNNING) if state is State.PAUSED else None
     return replace(progress, request=replace(progress.request, state=state, pause=pause))
 
 
 def outage(size):
-    blocked = (Finding(Level.BLOCK, HOSTILE, ""),)
+    blocked = (Finding(Level.BLOCK, words(HOSTILE)),)
     plans = [samples.plan(f"{LONG_ID}{n:03}", findings=blocked * (n % 2)) for n in range(size)]
     drafts = tuple(Draft(10**9 + n, plan, None) for n, plan in enumerate(plans[:-1]))
     return Outage(HOSTILE[:100], parse_period("2026"), drafts, {plans[-1].scope.dag_id: HOSTILE})
@@ -100,22 +113,27 @@ def outage(size):
 def messages(worst):
     progress, said, many = case(worst), HOSTILE * 4 if worst else "Words.", 40 if worst else 2
     plan, request = progress.plan, progress.request
-    draft = Draft(7, plan, request.terms)
-    dag = Dag(request.dag_id, plan.schedule, paused=True, catchup=True)
+    draft = Draft(7, plan, request.review.terms)
+    dag = Dag(request.dag_id, said, paused=True, catchup=True)
     intervals = tuple(run.interval for run in plan.runs)
     yield preview.preview_message(draft, said, lead=said[:200])
-    yield preview.plan_message(plan, 1)
-    yield gaps.gaps_message(draft)
-    yield gaps.outage_message(outage(many))
-    yield gaps.filed_message({f"{LONG_ID}{n}": said if n else request for n in range(many)})
+    yield preview.plan_message(progress)
+    yield gap_messages.gaps_message(draft)
+    yield gap_messages.outage_message(outage(many))
+    yield gap_messages.filed_message(
+        {f"{LONG_ID}{n}": said if n else progress for n in range(many)}
+    )
     for state in State:
         yield card.card_message(in_state(progress, state), f"https://airflow/{LONG_ID}", NOW)
-    yield card.cancel_question(in_state(progress, State.RUNNING))
+    yield stopping.cancel_question(in_state(progress, State.RUNNING))
+    yield stopping.paused_message(Stop(progress, False, words(said)))
     for kind in ANNOUNCED:
         yield notices.notice_message(entry(kind, said), progress)
     yield notices.notice_message(entry(Kind.FROZEN, said), None)
-    yield audit.audit_message([entry(Kind.REFUSED, said)] * min(many, audit.MOST_EVENTS))
-    yield overview.status_message(Overview([], [], [request] * many, {"a": said, "b": said}))
+    yield audit_log.audit_message([entry(Kind.REFUSED, said)] * min(many, audit_log.MOST_EVENTS))
+    yield request_lists.status_message(
+        Overview([], [], [request] * many, dict.fromkeys("ab", words(said)))
+    )
     yield schedules.forecast_message(Forecast(dag, ZoneInfo("UTC"), len(intervals), intervals), "a")
     yield schedules.simulation_message(simulate(parse_scenario("@daily 2026", NOW)), 3)
     yield blocks.problem(said)
@@ -170,11 +188,11 @@ def test_slack_accepts_the_home_tab_and_the_forms():
     requests = [case(worst=True).request] * 500
     views = [
         (
-            overview.home_view(Overview(requests, requests, requests, {"a": HOSTILE})),
+            request_lists.home_view(Overview(requests, requests, requests, {"a": words(HOSTILE)})),
             block_kit.Home,
         ),
-        (overview.home_view(Overview([], [], [], {})), block_kit.Home),
-        (overview.closed_home_view(HOSTILE), block_kit.Home),
+        (request_lists.home_view(Overview([], [], [], {})), block_kit.Home),
+        (request_lists.closed_home_view(HOSTILE), block_kit.Home),
         (forms.backfill_form(""), block_kit.Modal),
         (forms.reason_form(HOSTILE, HOSTILE, "[]"), block_kit.Modal),
     ]
@@ -199,19 +217,24 @@ def test_a_crowded_card_keeps_what_an_approver_needs():
 
 
 def test_many_short_findings_are_counted_rather_than_overflowing():
-    plan = samples.plan(findings=(Finding(Level.NOTE, "A note.", ""),) * 80)
-    assert "55 more findings" in accepted(preview.plan_message(plan, 1))
+    plan = samples.plan(findings=(Finding(Level.NOTE, words("A note.")),) * 80)
+    assert "55 more findings" in accepted(preview.plan_message(samples.progress(plan)))
 
 
 def test_control_characters_in_a_reason_do_not_overflow_the_button():
     progress = case(worst=False)
-    message = preview.preview_message(Draft(1, progress.plan, progress.request.terms), "a\1" * 500)
+    message = preview.preview_message(
+        Draft(1, progress.plan, progress.request.review.terms), "a\1" * 500
+    )
     assert "Request approval" in accepted(message)
 
 
 def test_no_dag_of_a_tag_goes_unmentioned():
     failures = {f"{LONG_ID}{n:03}": HOSTILE for n in range(MOST_DAGS)}
-    for message in (gaps.outage_message(outage(MOST_DAGS)), gaps.filed_message(failures)):
+    for message in (
+        gap_messages.outage_message(outage(MOST_DAGS)),
+        gap_messages.filed_message(failures),
+    ):
         assert len(set(re.findall(r"d(\d{3})`", accepted(message)))) == MOST_DAGS
 
 
@@ -222,7 +245,10 @@ def test_a_reminder_to_many_approvers_still_says_what_it_is_about():
 
 def test_a_secret_in_the_conf_is_on_no_card():
     plan = samples.plan(conf={"region": "eu", "token": "hunter22"}, every=timedelta(hours=1))
-    shown = preview.plan_message(plan, 1), card.card_message(samples.progress(plan), None, NOW)
+    shown = (
+        preview.plan_message(samples.progress(plan)),
+        card.card_message(samples.progress(plan), None, NOW),
+    )
     for text in map(accepted, shown):
         assert "region" in text
         assert "hunter22" not in text

@@ -1,4 +1,4 @@
-"""The `Airflow` protocol over the scheduler in memory. `tests/contract` holds it to the real ones."""
+"""The `Airflow` protocol over the scheduler in memory. `tests/contract` keeps it true."""
 
 from datetime import timedelta
 from itertools import count
@@ -174,7 +174,9 @@ class MemoryAirflow:
 
     def log_url(self, dag_id, run_id, instance):
         index = f"/mapped/{instance.map_index}" if instance.map_index >= 0 else ""
-        return f"http://127.0.0.1/dags/{dag_id}/runs/{run_id}/tasks/{instance.task_id}{index}"
+        return (
+            f"https://airflow.invalid/dags/{dag_id}/runs/{run_id}/tasks/{instance.task_id}{index}"
+        )
 
     def launch_probes(self):
         return {}

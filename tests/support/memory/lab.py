@@ -89,10 +89,13 @@ class MemoryLab:
 
 
 class MemoryConnection:
-    settings = AirflowSettings("http://127.0.0.1", "http://127.0.0.1", timeout=5)
+    settings = AirflowSettings("memory://airflow", "https://airflow.invalid", timeout=5)
 
     def __init__(self, api):
         self.api, self.known_major = api, api.abilities.major
+
+    def another(self):
+        return self
 
     def dag_url(self, dag_id):
         return f"{self.settings.ui_url}/dags/{dag_id}"

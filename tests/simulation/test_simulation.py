@@ -1,0 +1,49 @@
+"""A few hundred seeds here. `python -m benchmarks.simulation` plays 10,000."""
+
+from unittest.mock import patch
+
+import pytest
+
+from bot.dags import verdict
+from bot.dags.model import RunState
+from bot.planning import picking
+from bot.requests.request import State
+from bot.requests.rules import code_watch
+from bot.workflow import controls
+from tests.simulation.world import play, without_threads
+
+SEEDS_AT_A_TIME = 50
+
+
+@pytest.mark.parametrize("first", range(0, 200, SEEDS_AT_A_TIME))
+def test_no_story_breaks_an_invariant(first):
+    with without_threads():
+        happened = set().union(*map(play, range(first, first + SEEDS_AT_A_TIME)))
+
+    assert happened >= {"succeeded", "failed", "cancelled", "asked_again", "halted", "not_launched"}
+
+
+def by_the_runs_state(run, *_):
+    return verdict.Verdict.FAILED if run.state is RunState.FAILED else verdict.Verdict.SUCCEEDED
+
+
+def lifting_the_pause(request):
+    is_lifted = (
+        request.state in (State.PAUSED, State.RUNNING) and request.unpaused_state != "draining"
+    )
+    return request.to(State.DRAINING) if is_lifted else request
+
+
+OLD_FAULTS = {
+    "a run is judged by its state": (patch("bot.runner.observe.judge", by_the_runs_state), "6: "),
+    "the code is not watched": (patch.object(code_watch, "distrust", lambda _: None), "2: "),
+    "new tasks are not listed": (patch.object(picking, "_expected", lambda *_: set()), "1: "),
+    "a cancel lifts a pause": (patch.object(controls, "_draining", lifting_the_pause), "8: "),
+}
+
+
+@pytest.mark.parametrize("name", OLD_FAULTS)
+def test_a_fault_that_is_put_back_is_caught(name):
+    fault, invariant = OLD_FAULTS[name]
+    with without_threads(), fault, pytest.raises(AssertionError, match=f"^{invariant}"):
+        list(map(play, range(600)))
