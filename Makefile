@@ -19,8 +19,8 @@ test-fast: browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/e2e
 
 test-airflow: browser
-	$(E2E) tests/e2e
-	$(E2E) tests/e2e/contract --airflow 2.11.2
+	$(E2E) tests/e2e tests/contract --airflow 3.3.2
+	$(E2E) tests/e2e/contract tests/contract --airflow 2.10.5
 
 test-versions: .venv/installed
 	$(BIN)/python -m tests.versions

@@ -12,41 +12,33 @@ from bot.demo.environment import RELEASES
 ROOT = Path(__file__).parents[1]
 DOC = ROOT / "docs/airflow.md"
 MARK = "<!-- support table -->"
+COLUMNS = {
+    "conf_on_reruns": "Conf on reruns",
+    "backfills_choose_code": "Choice of code version",
+    "tracks_partitions": "Partitioned DAGs",
+}
 HEADING = [
-    "| Airflow | Contract tests passed | Launches as | Conf on reruns "
-    "| Choice of code version | Partitioned DAGs |",
-    "|---|---|---|---|---|---|",
+    f"| Airflow | Contract tests passed | Launches as | {' | '.join(COLUMNS.values())} |",
+    "|---" * (3 + len(COLUMNS)) + "|",
 ]
+SUITES = ("tests/contract", "tests/e2e/contract")
 
 
 def row(version):
     with TemporaryDirectory() as folder:
         results = Path(folder, "results.xml")
-        options = [
-            "--airflow",
-            version,
-            "--junit-xml",
-            results,
-            "-n",
-            "2",
-            "--dist",
-            "loadfile",
-            "-q",
-        ]
-        subprocess.run(
-            [sys.executable, "-m", "pytest", "tests/e2e/contract", *options], cwd=ROOT, check=False
-        )
+        options = ["--airflow", version, "--junit-xml", results, "-qn3", "--dist", "loadfile"]
+        subprocess.run([sys.executable, "-m", "pytest", *SUITES, *options], cwd=ROOT, check=False)
         cases = list(ElementTree.parse(results).iter("testcase"))
     passed = [case for case in cases if case.find("failure") is None and case.find("error") is None]
     able = {
         p.get("name"): p.get("value") == "True" for case in cases for p in case.iter("property")
     }
-    extras = ("conf_on_reruns", "chooses_code_version", "tracks_partitions")
     cells = [
         version,
         f"{len(passed)} of {len(cases)}",
         "native backfills" if able.get("native_backfills") else "manual runs",
-        *("yes" if able.get(name) else "no" for name in extras),
+        *("yes" if able.get(name) else "no" for name in COLUMNS),
     ]
     return f"| {' | '.join(cells)} |", len(passed) == len(cases) > 0
 

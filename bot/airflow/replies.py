@@ -68,7 +68,6 @@ def task(data: Json) -> Task:
         end_date=instant(data["end_date"]),
         downstream=tuple(sorted(data["downstream_task_ids"] or ())),
         trigger_rule=data["trigger_rule"] or "all_success",
-        mapped=bool(data["is_mapped"]),
     )
 
 

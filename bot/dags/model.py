@@ -89,7 +89,6 @@ class Task:
     end_date: datetime | None = None
     downstream: tuple[str, ...] = ()
     trigger_rule: str = "all_success"
-    mapped: bool = False
 
     def exists_on(self, date: datetime) -> bool:
         return (self.start_date or date) <= date <= (self.end_date or date)

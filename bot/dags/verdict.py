@@ -57,6 +57,5 @@ def _shut_the_gate(name: str, passed_over: Collection[str], graph: TaskGraph) ->
         child.id in passed_over
         and child.trigger_rule == "all_success"
         and graph.parents[child.id] == {name}
-        and not child.mapped
         for child in children
     )

@@ -32,13 +32,16 @@ PARSING_QUIET_SECONDS = 30
 CREATE_AIRFLOW_2_USERS = """
 import json, sys
 from airflow.providers.fab.auth_manager.cli_commands.utils import get_application_builder
+from werkzeug.security import generate_password_hash
 
 with open(sys.argv[1]) as passwords, get_application_builder() as builder:
     builder.sm.sync_roles()  # Until then, Admin is the only role.
     roles = json.loads(sys.argv[2])
     for name, password in json.load(passwords).items():
         role = builder.sm.find_role(roles[name].title())
-        if not builder.sm.add_user(name, name, "demo", f"{name}@example.com", role, password):
+        # It is checked on every call, and slow hashing would guard nothing: the file has it too.
+        quick = generate_password_hash(password, "pbkdf2:sha256:1")
+        if not builder.sm.add_user(name, name, "demo", f"{name}@example.com", role, "", quick):
             sys.exit(f"Could not create the user {name}")
 """
 

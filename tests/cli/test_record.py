@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from bot.cli.main import cli, main
 from bot.policy.principal import Principal
-from bot.workflow import decisions
+from bot.workflow import controls, decisions
 from tests.support import samples
 from tests.support.samples import APPROVER, GROUPS
 

@@ -19,7 +19,8 @@ class Launch:
     request: int
     step: object
     source: str
-    # The task instances that have run since.
+    # The task instances that had succeeded, and those that have run since.
+    succeeded: set
     executed: set
 
 
@@ -33,9 +34,8 @@ class Referee:
         self._world, self._scheduler = world, world.lab.scheduler
         self._scheduler.on_execution, self._scheduler.on_run_start = self._executed, self._started
         self._launches = {}
-        self._succeeded = {
-            id(i) for run in self._runs() for i in run.instances if i.state == "success"
-        }
+        # By run: the task instances that had succeeded when this turn first touched anything.
+        self._succeeded = {}
         self._times_launched = Counter()
         # For each request: the code of each Plan, every step ever planned, and what ran otherwise.
         self._sources, self._approved_code = {}, defaultdict(list)
@@ -43,6 +43,7 @@ class Referee:
         self._held, self._judged, self._seen = set(), set(), {}
 
     def check_requests(self):
+        self._succeeded.clear()
         with self._world.context.store.reading() as tables:
             requests = [tables.requests.get(n) for n in range(1, tables.requests.next_id())]
         for request in requests:
@@ -92,6 +93,9 @@ class Referee:
             yield
             return
         before = {id(run): (run.is_active, run.conf) for run in self._runs()}
+        for run in self._runs():
+            done = {id(each) for each in run.instances if each.state == "success"}
+            self._succeeded.setdefault(id(run), done)
         yield
         for dag in self._scheduler.dags.values():
             for run in dag.runs:
@@ -122,7 +126,9 @@ class Referee:
         if old_conf is not None:
             assert step.conf == old_conf, "8: its conf is not the one that was shown"
         source = self._sources[request.id, request.review.plan_id][dag.id]
-        self._launches[id(run)] = Launch(request.id, step, source, set())
+        self._launches[id(run)] = Launch(
+            request.id, step, source, self._succeeded.get(id(run), ()), set()
+        )
 
     def _started(self, dag, run):
         if launch := self._launches.get(id(run)):
@@ -130,8 +136,6 @@ class Referee:
 
     def _executed(self, execution):
         instance, launch = execution.instance, self._launches.get(id(execution.run))
-        had_succeeded = id(instance) in self._succeeded
-        self._succeeded.discard(id(instance))
         if launch is None:
             return
         step, task = launch.step, instance.task_id
@@ -141,7 +145,8 @@ class Referee:
             self._ran_other_code.add(launch.request)
         elif code(execution.source) == launch.source:
             assert step.is_whole or task in step.tasks, f"1: {task} is not in the Plan"
-        assert not had_succeeded or step.repeats_all or task in step.repeats, f"8: {task} repeated"
+        is_new = id(instance) not in launch.succeeded
+        assert is_new or step.repeats_all or task in step.repeats, f"8: {task} repeated"
 
     def _check(self, progress):
         request, review = progress.request, progress.request.review
@@ -149,12 +154,6 @@ class Referee:
         assert request.filing.by.id not in approvers, "3: approved by its requester"
         assert len(set(approvers)) == len(approvers), "3: approved twice by one person"
         assert review.digest == progress.plan.digest, "2: approved for another Plan"
-        self._succeeded |= {
-            id(i) for r in self._runs() for i in r.instances if i.state == "success"
-        }
-        # A clear that broke off half way has wiped successes out, under a Plan that named them.
-        idle = (run for run in self._runs() if not run.is_active)
-        self._succeeded -= {id(i) for run in idle for i in run.instances if i.state is None}
         self._planned[request.id] |= {step.id: step for step in progress.plan.steps}
         sources = {t.dag.id: self._source_of(t) for t in progress.plan.effect.targets}
         self._sources[request.id, review.plan_id] = sources

@@ -157,6 +157,7 @@ def _is_still_needed(
     if ours:
         decision.record(Kind.LAUNCHED, leg.remark("found_launched", ours))
         decision.advance(ours)
+        _start(decision)
     elif blocks and (fresh.steps or snapshot.profile.dag.broken):
         decision.blocked_by(remark("blocked", finding=blocks[0]))
         return False
@@ -222,13 +223,17 @@ def _intend(leg: LegDecision, steps: list[Step], snapshot: Snapshot) -> None:
         for step in steps
         for run in [snapshot.existing.get(step.key)]
     ]
-    request = decision.request
-    request = request if request.state is State.RUNNING else request.to(State.RUNNING)
-    times = replace(request.times, started=request.times.started or decision.now)
-    decision.request = replace(request, times=times, remark=None)
+    _start(decision)
     decision.store(sent)
     if is_canary := leg.leg.canary is Canary.NEEDED:
         leg.update(canary=Canary.SENT, canary_step=sent[0].id)
     before = {step.key: step.state for step in steps}
     said = leg.remark("sending", sent, is_canary=is_canary)
     decision.record(Kind.LAUNCHING, said, states_before=before)
+
+
+def _start(decision: Decision) -> None:
+    request = decision.request
+    request = request if request.state is State.RUNNING else request.to(State.RUNNING)
+    times = replace(request.times, started=request.times.started or decision.now)
+    decision.request = replace(request, times=times, remark=None)

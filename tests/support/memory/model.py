@@ -100,7 +100,7 @@ def read_file(source):
             task_id="nothing", copies=0, *, external_dag_id=None, external_task_id=None, **arguments
         ):
             known = {k: v for k, v in arguments.items() if k in Task.__dataclass_fields__}
-            task = Task(task_id, name, mapped=bool(copies), **{"start_date": START} | known)
+            task = Task(task_id, name, **{"start_date": START} | known)
             senses = external_dag_id and (external_dag_id, external_task_id)
             return operators.setdefault(task_id, Operator(task, copies, senses))
 
