@@ -24,6 +24,7 @@ from bot.handlers.slack.commands import COMMANDS
 from bot.handlers.slack.setup_checks import MANIFEST
 from bot.parsing import CLEAR_OPTIONS, OPTIONS
 from bot.parsing.scenario import GRAMMAR as SIMULATE
+from bot.requests.request import ANY_TIME, TRANSITIONS
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
@@ -145,3 +146,12 @@ def test_relative_links_lead_somewhere(page):
         if not scheme and not (target.exists() and (not anchor or anchor in anchors(target))):
             broken.append(link)
     assert broken == []
+
+
+def test_the_diagram_has_the_transitions_that_the_code_allows():
+    drawn = set(re.findall(r"(\w+) --> (\w+)", read("architecture.md")))
+    told = {
+        (state, end) for state in ("pending", "approved", "running", "paused") for end in ANY_TIME
+    }
+
+    assert drawn | told == {(state, to) for state, onward in TRANSITIONS.items() for to in onward}
