@@ -1,6 +1,6 @@
 """The only code that talks to Airflow. It returns our own types."""
 
-from bot.airflow.api import Airflow, Backfills, ManualRuns
+from bot.airflow.api import Airflow, Backfills, Holding
 from bot.airflow.connection import Connection
 from bot.airflow.errors import (
     AirflowError,
@@ -16,7 +16,7 @@ __all__ = [
     "Backfills",
     "Connection",
     "ForbiddenError",
-    "ManualRuns",
+    "Holding",
     "NotFoundError",
     "RefusedError",
     "UnsupportedError",

@@ -42,18 +42,21 @@ class Backfills(Protocol):
         """What cancelling would do to this one run."""
 
 
-class ManualRuns(Protocol):
-    """Where there are no backfills, runs are created one by one."""
+class Holding(Protocol):
+    """A way to create a run that waits, so that some of its tasks can be left out."""
 
-    def create(self, dag_id: str, interval: Interval, conf: Conf) -> None:
-        """The run's logical date is the interval's start."""
+    def create(self, dag_id: str, interval: Interval, conf: Conf, until: datetime) -> None: ...
+
+    def skip(self, dag_id: str, run_id: str, task_id: str) -> None: ...
+
+    def fail(self, dag_id: str, run_id: str) -> None: ...
 
 
 class Airflow(Protocol):
     abilities: Abilities
-    # Each version has exactly one of these two ways to create runs.
+    # None where the version lacks it.
     backfills: Backfills | None
-    manual_runs: ManualRuns | None
+    holding: Holding | None
 
     def dags(self) -> list[DagListing]: ...
 
@@ -65,6 +68,8 @@ class Airflow(Protocol):
 
     def request_parse(self, dag: Dag) -> None:
         """Ask Airflow to read the DAG's file soon. 2.9 cannot be asked."""
+
+    def set_dag_paused(self, dag_id: str, paused: bool) -> None: ...
 
     def runs(
         self, dag: Dag, span: Span, *, newest_first: bool = False, page_size: int = ...
@@ -78,10 +83,14 @@ class Airflow(Protocol):
 
     def run(self, dag_id: str, run_id: str) -> Run: ...
 
-    def task_instances(
-        self, dag_id: str, run_ids: Sequence[str], *, only_failed: bool = False
-    ) -> dict[str, list[TaskInstance]]:
+    def task_instances(self, dag_id: str, run_ids: Sequence[str]) -> dict[str, list[TaskInstance]]:
         """By run id. They are read in one go, so ask for a few thousand at most."""
+
+    def failed_instances(self, dag_id: str, span: Span) -> dict[str, list[TaskInstance]]:
+        """By run id, for the runs with a logical date in the span."""
+
+    def exception(self, dag_id: str, run_id: str, instance: TaskInstance) -> str | None:
+        """What it failed with, as in "KeyError 'region'", if its log tells."""
 
     def unmet_dependencies(self, dag_id: str, run_id: str, instance: TaskInstance) -> list[str]:
         """Airflow's reasons for not starting it. 2.9 answers "not found"."""
@@ -95,6 +104,12 @@ class Airflow(Protocol):
     def scheduler_is_alive(self) -> bool: ...
 
     def set_note(self, dag_id: str, run_id: str, note: str) -> None: ...
+
+    def create_run(self, dag_id: str, interval: Interval, conf: Conf) -> None:
+        """A manual run, whose logical date is the interval's start."""
+
+    def start_new_tasks(self, dag_id: str, run_id: str) -> None:
+        """Queue a finished run again, for the tasks that the DAG has gained since."""
 
     def reach(
         self, dag_id: str, run_id: str, tasks: Collection[str], *, upstream: bool, downstream: bool

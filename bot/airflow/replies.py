@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.airflow.session import Json
-from bot.dags.model import Dag, DagListing, Pool, Run, RunState, Task, TaskInstance
+from bot.dags.model import Conf, Dag, DagListing, Pool, Run, RunState, Task, TaskInstance
 from bot.schedule import Interval, zone_names
 
+TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)+([\w.]+):? ?(.*)")
 FAILED_STATES = ["failed", "upstream_failed"]
 # The first two are unmet for any task that waits. Airflow 3 counts the third across all runs,
 # though its scheduler does not.
@@ -99,6 +100,7 @@ def task_instance(data: Json) -> TaskInstance:
         started_at=instant(data["start_date"]),
         seconds=data["duration"] or 0,
         map_index=data["map_index"],
+        try_number=data["try_number"],
     )
 
 
@@ -111,7 +113,7 @@ def instances_by_run(
 ) -> dict[str, list[TaskInstance]]:
     by_run: dict[str, list[TaskInstance]] = {run_id: [] for run_id in run_ids}
     for data in found:
-        by_run[data["dag_run_id"]].append(task_instance(data))
+        by_run.setdefault(data["dag_run_id"], []).append(task_instance(data))
     return by_run
 
 
@@ -121,3 +123,27 @@ def cleared_tasks(data: Json, dag_id: str) -> set[str]:
 
 def unmet(data: Json) -> list[str]:
     return [each["reason"] for each in data["dependencies"] if each["name"] not in UNTELLING]
+
+
+def exception(log: Json) -> str | None:
+    """The last in a task's log. Airflow 3 has it as data, and 2 as the end of a traceback."""
+    if isinstance(content := log["content"], str):
+        # Airflow 2 gives the `repr` of its hosts and their logs.
+        lines = re.findall(TRACEBACK, content.replace("\\n", "\n").replace("\\'", "'"))
+        raised = [(kind.rpartition(".")[2], message) for kind, message in lines]
+    else:
+        details = (line.get("error_detail") for line in content if isinstance(line, dict))
+        raised = [(each[0]["exc_type"], each[0]["exc_value"]) for each in details if each]
+    return " ".join(raised[-1]).strip() if raised else None
+
+
+def new_run(interval: Interval, conf: Conf) -> Json:
+    start, end = (moment.isoformat() for moment in interval)
+    return {
+        "dag_run_id": f"backfill_bot__{start}",
+        "logical_date": start,
+        # Left to itself, Airflow would infer the interval before the one a scheduled run gets.
+        "data_interval_start": start,
+        "data_interval_end": end,
+        "conf": conf,
+    }

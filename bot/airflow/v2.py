@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from bot.airflow import replies
-from bot.airflow.api import NO_SUCH_DAG, Backfills, ManualRuns
+from bot.airflow.api import NO_SUCH_DAG, Backfills, Holding
 from bot.airflow.session import PAGE_SIZE, WHOLE_LIST, Json, Session, paged
 from bot.dags.model import (
     Abilities,
@@ -27,10 +27,10 @@ UNTIMED = (None, "None", "@once", "@continuous", "Dataset")
 
 class Airflow2:
     backfills: Backfills | None = None
+    holding: Holding | None = None
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.manual_runs: ManualRuns | None = self
         self.abilities = Abilities(self._get("tell its version", _path("version"))["version"])
 
     def dags(self) -> list[DagListing]:
@@ -57,6 +57,10 @@ class Airflow2:
     def request_parse(self, dag: Dag) -> None:
         self._session.request("parse a DAG's file", "PUT", _path("parseDagFile", dag.file_token))
 
+    def set_dag_paused(self, dag_id: str, paused: bool) -> None:
+        path = f"{_path('dags', dag_id)}?update_mask=is_paused"
+        self._session.request("pause or unpause a DAG", "PATCH", path, json={"is_paused": paused})
+
     def runs(
         self, dag: Dag, span: Span, *, newest_first: bool = False, page_size: int = PAGE_SIZE
     ) -> Iterator[Run]:
@@ -77,14 +81,24 @@ class Airflow2:
     def run(self, dag_id: str, run_id: str) -> Run:
         return replies.run(self._get("read a run", _run_path(dag_id, run_id)))
 
-    def task_instances(
-        self, dag_id: str, run_ids: Sequence[str], *, only_failed: bool = False
-    ) -> dict[str, list[TaskInstance]]:
-        body: Json = {"dag_ids": [dag_id], "dag_run_ids": list(run_ids), "page_limit": WHOLE_LIST}
-        body |= {"state": replies.FAILED_STATES} if only_failed else {}
-        path = _run_path("~", "~", "taskInstances", "list")
-        found = self._session.search("read task instances", path, body)
-        return replies.instances_by_run(run_ids, found["task_instances"])
+    def task_instances(self, dag_id: str, run_ids: Sequence[str]) -> dict[str, list[TaskInstance]]:
+        return replies.instances_by_run(run_ids, self._instances(dag_id, dag_run_ids=run_ids))
+
+    def failed_instances(self, dag_id: str, span: Span) -> dict[str, list[TaskInstance]]:
+        found = self._instances(
+            dag_id,
+            state=replies.FAILED_STATES,
+            execution_date_gte=span.first.isoformat(),
+            execution_date_lte=span.last.isoformat(),
+        )
+        return replies.instances_by_run((), found)
+
+    def exception(self, dag_id: str, run_id: str, instance: TaskInstance) -> str | None:
+        log = "taskInstances", instance.task_id, "logs", str(instance.try_number)
+        path, index = _run_path(dag_id, run_id, *log), instance.map_index
+        return replies.exception(
+            self._get("read task logs", path, full_content=True, map_index=index)
+        )
 
     def unmet_dependencies(self, dag_id: str, run_id: str, instance: TaskInstance) -> list[str]:
         index = [str(instance.map_index)] if instance.map_index >= 0 else []
@@ -116,18 +130,13 @@ class Airflow2:
         path = _run_path(dag_id, run_id, "setNote")
         self._session.request("add a note to a run", "PATCH", path, json={"note": note})
 
-    def create(self, dag_id: str, interval: Interval, conf: Conf) -> None:
-        start, end = (moment.isoformat() for moment in interval)
-        body = {
-            "dag_run_id": f"backfill_bot__{start}",
-            "logical_date": start,
-            # Left to itself, Airflow would infer the interval before the one a scheduled run gets.
-            "data_interval_start": start,
-            "data_interval_end": end,
-            "conf": conf,
-        }
-        path = _path("dags", dag_id, "dagRuns")
+    def create_run(self, dag_id: str, interval: Interval, conf: Conf) -> None:
+        path, body = _path("dags", dag_id, "dagRuns"), replies.new_run(interval, conf)
         self._session.request(f"create runs of `{dag_id}`", "POST", path, json=body)
+
+    def start_new_tasks(self, dag_id: str, run_id: str) -> None:
+        path = _run_path(dag_id, run_id)
+        self._session.request("queue a run", "PATCH", path, json={"state": "queued"})
 
     def reach(
         self, dag_id: str, run_id: str, tasks: Collection[str], *, upstream: bool, downstream: bool
@@ -158,7 +167,7 @@ class Airflow2:
 
     def launch_probes(self) -> dict[str, Callable[[], object]]:
         now = datetime.now(UTC)
-        return {"create runs": lambda: self.create(NO_SUCH_DAG, Interval(now, now), {})}
+        return {"create runs": lambda: self.create_run(NO_SUCH_DAG, Interval(now, now), {})}
 
     def _get(self, what: str, path: str, **query: Any) -> Json:
         return self._session.request(what, "GET", path, fields=query)
@@ -170,6 +179,11 @@ class Airflow2:
     def _runs(self, dag_id: str, **query: Any) -> Iterator[Run]:
         path = _path("dags", dag_id, "dagRuns")
         return map(replies.run, self._list("read the DAG's runs", "dag_runs", path, **query))
+
+    def _instances(self, dag_id: str, **filters: Any) -> list[Json]:
+        body = {"dag_ids": [dag_id], "page_limit": WHOLE_LIST, **filters}
+        path = _run_path("~", "~", "taskInstances", "list")
+        return list(self._session.search("read task instances", path, body)["task_instances"])
 
     def _clear(
         self, dag_id: str, run_id: str, tasks: Collection[str] | None, **fields: Any

@@ -8,13 +8,15 @@ from urllib.parse import quote
 from airflow_client import client as sdk
 
 from bot.airflow import replies
-from bot.airflow.api import NO_SUCH_DAG, Backfills, ManualRuns
+from bot.airflow.api import NO_SUCH_DAG, Backfills, Holding
 from bot.airflow.errors import NotFoundError
 from bot.airflow.session import PAGE_SIZE, WHOLE_LIST, Json, Session
 from bot.airflow.v3_backfills import NativeBackfills
 from bot.airflow.v3_client import Client
+from bot.airflow.v3_manual_runs import ManualRuns
 from bot.dags.model import (
     Abilities,
+    Conf,
     Dag,
     DagListing,
     Dependent,
@@ -25,14 +27,12 @@ from bot.dags.model import (
     TaskInstance,
     release_of,
 )
-from bot.schedule import Span
+from bot.schedule import Interval, Span
 
 UNTIMED = (None, "None", "@once", "@continuous", "Asset", "Partitioned Asset")
 
 
 class Airflow3:
-    manual_runs: ManualRuns | None = None
-
     def __init__(self, session: Session) -> None:
         self._session = session
         self._client = client = Client(session)
@@ -46,10 +46,13 @@ class Airflow3:
             clears_choose_code=release >= (3, 1),
             tracks_partitions=release >= (3, 3),
             shows_sensors=True,
+            holds_runs=True,
             limits_tasks_by_run=True,
         )
         self._native = NativeBackfills(client, self.abilities)
         self.backfills: Backfills | None = self._native
+        self._manual = ManualRuns(client)
+        self.holding: Holding | None = self._manual
 
     def dags(self) -> list[DagListing]:
         found = self._client.list("list DAGs", "dags", sdk.DAGApi.get_dags)
@@ -80,6 +83,10 @@ class Airflow3:
     def request_parse(self, dag: Dag) -> None:
         self._client.call("parse a DAG's file", sdk.DAGParsingApi.reparse_dag_file, dag.file_token)
 
+    def set_dag_paused(self, dag_id: str, paused: bool) -> None:
+        method, body = sdk.DAGApi.patch_dag, sdk.DAGPatchBody(is_paused=paused)
+        self._client.call("pause or unpause a DAG", method, dag_id, body, ["is_paused"])
+
     def runs(
         self, dag: Dag, span: Span, *, newest_first: bool = False, page_size: int = PAGE_SIZE
     ) -> Iterator[Run]:
@@ -107,21 +114,28 @@ class Airflow3:
         found = self._client.call("read a run", sdk.DagRunApi.get_dag_run, dag_id, run_id)
         return replies.run(found)
 
-    def task_instances(
-        self, dag_id: str, run_ids: Sequence[str], *, only_failed: bool = False
-    ) -> dict[str, list[TaskInstance]]:
-        what, api = "read task instances", sdk.TaskInstanceApi
-        states = replies.FAILED_STATES if only_failed else None
-        if len(run_ids) == 1:
-            # The other route leaves a line in Airflow's audit log, which watching would fill.
-            key, method = "task_instances", api.get_task_instances
-            found = self._client.list(what, key, method, dag_id, run_ids[0], state=states)
-            return replies.instances_by_run(run_ids, found)
-        body = sdk.TaskInstancesBatchBody.from_dict(
-            {"dag_ids": [dag_id], "dag_run_ids": run_ids, "state": states, "page_limit": WHOLE_LIST}
+    def task_instances(self, dag_id: str, run_ids: Sequence[str]) -> dict[str, list[TaskInstance]]:
+        if len(run_ids) > 1:
+            return replies.instances_by_run(run_ids, self._instances(dag_id, dag_run_ids=run_ids))
+        # That route leaves a line in Airflow's audit log, which watching would fill.
+        method = sdk.TaskInstanceApi.get_task_instances
+        found = self._client.list("read task instances", "task_instances", method, dag_id, *run_ids)
+        return replies.instances_by_run(run_ids, found)
+
+    def failed_instances(self, dag_id: str, span: Span) -> dict[str, list[TaskInstance]]:
+        found = self._instances(
+            dag_id,
+            state=replies.FAILED_STATES,
+            logical_date_gte=span.first,
+            logical_date_lte=span.last,
         )
-        listing = self._client.call(what, api.get_task_instances_batch, "~", "~", body)
-        return replies.instances_by_run(run_ids, listing["task_instances"])
+        return replies.instances_by_run((), found)
+
+    def exception(self, dag_id: str, run_id: str, instance: TaskInstance) -> str | None:
+        place = dag_id, run_id, instance.task_id, instance.try_number
+        method = sdk.TaskInstanceApi.get_log
+        whole = {"full_content": True, "map_index": instance.map_index}
+        return replies.exception(self._client.call("read task logs", method, *place, **whole))
 
     def unmet_dependencies(self, dag_id: str, run_id: str, instance: TaskInstance) -> list[str]:
         method = sdk.TaskInstanceApi.get_task_instance_dependencies
@@ -168,6 +182,16 @@ class Airflow3:
         method, body = sdk.DagRunApi.patch_dag_run, sdk.DAGRunPatchBody(note=note)
         self._client.call("add a note to a run", method, dag_id, run_id, body, ["note"])
 
+    def create_run(self, dag_id: str, interval: Interval, conf: Conf) -> None:
+        self._manual.create(dag_id, interval, conf)
+
+    def start_new_tasks(self, dag_id: str, run_id: str) -> None:
+        if release_of(self.abilities.version) >= (3, 2, 2):
+            body = sdk.DAGRunClearBody(dry_run=False, only_new=True)
+            self._client.call("clear tasks", sdk.DagRunApi.clear_dag_run, dag_id, run_id, body)
+        else:
+            self._manual.set_state(dag_id, run_id, "queued")
+
     def reach(
         self, dag_id: str, run_id: str, tasks: Collection[str], *, upstream: bool, downstream: bool
     ) -> set[str]:
@@ -210,6 +234,13 @@ class Airflow3:
         method = sdk.DagRunApi.get_dag_runs
         found = self._client.list("read the DAG's runs", "dag_runs", method, dag_id, **filters)
         return map(replies.run, found)
+
+    def _instances(self, dag_id: str, **filters: Any) -> list[Json]:
+        body = sdk.TaskInstancesBatchBody(dag_ids=[dag_id], page_limit=WHOLE_LIST, **filters)
+        method = sdk.TaskInstanceApi.get_task_instances_batch
+        return list(
+            self._client.call("read task instances", method, "~", "~", body)["task_instances"]
+        )
 
     def _clear(
         self, dag_id: str, run_id: str, tasks: Collection[str] | None, **fields: Any

@@ -8,6 +8,7 @@ from airflow_client import client as sdk
 from bot.airflow.replies import instant
 from bot.airflow.session import Json
 from bot.airflow.v3_client import Client
+from bot.airflow.v3_manual_runs import ManualRuns
 from bot.dags.model import Abilities, Backfill
 from bot.parsing.intent import Options, Reprocess
 from bot.schedule import Span
@@ -53,10 +54,7 @@ class NativeBackfills:
     def fail_if_queued(self, dag_id: str, run_id: str) -> None:
         run = self._client.call("read a run", sdk.DagRunApi.get_dag_run, dag_id, run_id)
         if run["state"] == "queued":
-            body = sdk.DAGRunPatchBody.from_dict({"state": "failed"})
-            self._client.call(
-                "fail a run", sdk.DagRunApi.patch_dag_run, dag_id, run_id, body, ["state"]
-            )
+            ManualRuns(self._client).fail(dag_id, run_id)
 
     def _body(self, dag_id: str, span: Span, options: Options) -> sdk.BackfillPostBody:
         latest = options.latest_version is not False

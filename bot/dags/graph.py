@@ -8,7 +8,9 @@ from bot.dags.model import Task
 
 # These decide whether or when the work is done, and do none of it.
 CONTROL = re.compile(r"short_?circuit|latestonly|branch|sensor|^(?:empty|dummy)operator", re.I)
-TIDYING_RULES = ("all_done", "all_done_setup_success")
+TEARDOWN_RULE = "all_done_setup_success"
+TIDYING_RULES = ("all_done", TEARDOWN_RULE)
+HELD_BY_A_FAILURE = ("all_success", "none_failed", "none_failed_min_one_success")
 # The trigger rules under which a task is skipped if any task just before it is, or if all are.
 SKIPPED_WITH_ANY = ("all_success", "none_skipped", "all_failed", "all_done_min_one_success")
 SKIPPED_WITH_ALL = ("one_success", "one_done", "one_failed", "none_failed_min_one_success")
@@ -32,13 +34,48 @@ class TaskGraph:
         tidies = task.trigger_rule in TIDYING_RULES and self.parents[name]
         return not (tidies or CONTROL.search(task.operator))
 
+    def ancestors(self, names: Iterable[str]) -> set[str]:
+        found, waiting = set[str](), list(names)
+        while waiting:
+            fresh = self.parents.get(waiting.pop(), set()) - found
+            found |= fresh
+            waiting += fresh
+        return found
+
+    def needed_for(self, names: set[str]) -> set[str]:
+        """These tasks, those before them, and the teardowns of any of those."""
+        found = names | self.ancestors(names)
+        teardowns = (task.id for task in self.tasks.values() if task.trigger_rule == TEARDOWN_RULE)
+        return found | {name for name in teardowns if self.parents[name] & found}
+
+    def fewest_to_skip(self, unwanted: set[str]) -> set[str]:
+        """Those that have to be marked skipped. Their trigger rules skip the rest."""
+        follows = (
+            n for n in unwanted if self._rule(n) == "all_success" and self.parents[n] & unwanted
+        )
+        return unwanted.difference(follows)
+
+    def held_back_by(self, failed: set[str], tasks: set[str]) -> set[str]:
+        """Those of the tasks that cannot run while these others stay failed."""
+        found = set(failed)
+        for name in TopologicalSorter(self.parents).static_order():
+            needs_success = name in tasks and self._rule(name) in HELD_BY_A_FAILURE
+            if needs_success and self.parents[name] & found:
+                found.add(name)
+        return found - failed
+
     def skipped_with(self, skipped: Iterable[str]) -> set[str]:
         """These tasks, and those that their trigger rules then skip."""
         found = set(skipped)
         for name in TopologicalSorter(self.parents).static_order():
-            parents, rule = self.parents[name], self.tasks.get(name, Task(name)).trigger_rule
-            if parents & found and (
-                rule in SKIPPED_WITH_ANY or (rule in SKIPPED_WITH_ALL and parents <= found)
-            ):
+            if self._is_skipped_by(name, found):
                 found.add(name)
         return found
+
+    def _is_skipped_by(self, name: str, skipped: set[str]) -> bool:
+        parents, rule = self.parents[name], self._rule(name)
+        is_enough = rule in SKIPPED_WITH_ANY or (rule in SKIPPED_WITH_ALL and parents <= skipped)
+        return is_enough and not parents.isdisjoint(skipped)
+
+    def _rule(self, name: str) -> str:
+        return self.tasks.get(name, Task(name)).trigger_rule

@@ -25,6 +25,8 @@ class Abilities:
     clears_choose_code: bool = False
     tracks_partitions: bool = False
     shows_sensors: bool = False
+    # Whether a new run can be kept from starting while some of its tasks are marked skipped.
+    holds_runs: bool = False
     # Whether `max_active_tasks` counts within each run, rather than across the DAG's.
     limits_tasks_by_run: bool = False
 
@@ -158,6 +160,7 @@ class TaskInstance:
     started_at: datetime | None = None
     seconds: float = 0
     map_index: int = -1
+    try_number: int = 1
 
     @property
     def failed(self) -> bool:

@@ -12,7 +12,7 @@ from bot.errors import UserError
 
 def tasks_meant(names: Sequence[str], pattern: str | None, tasks: Sequence[Task]) -> set[str]:
     known = [task.id for task in tasks]
-    named = {_named(typed, known) for typed in names}
+    named = {name for typed in names for name in _named(typed, known)}
     return named.union(_matching(pattern, known) if pattern else ())
 
 
@@ -27,11 +27,17 @@ def task_matcher(pattern: str) -> Callable[[str], bool]:
         ) from None
 
 
-def _named(typed: str, known: list[str]) -> str:
-    same = [typed] if typed in known else [name for name in known if name.lower() == typed.lower()]
+def groups_of(names: Sequence[str]) -> list[str]:
+    """Airflow's API shows task groups only as the starts of their tasks' ids."""
+    return sorted({name[:at] for name in names for at, sign in enumerate(name) if sign == "."})
+
+
+def _named(typed: str, known: list[str]) -> list[str]:
+    names = [*known, *(group for group in groups_of(known) if group not in known)]
+    same = [typed] if typed in names else [name for name in names if name.lower() == typed.lower()]
     if len(same) == 1:
-        return same[0]
-    nearest = same or get_close_matches(typed, known) or sorted(known)
+        return same if same[0] in known else [t for t in known if t.startswith(f"{same[0]}.")]
+    nearest = same or get_close_matches(typed, names) or sorted(known)
     raise UserError(f"The DAG has no task `{typed}`. It has {wording.names(nearest)}.")
 
 

@@ -2,13 +2,15 @@
 
 from bot.parsing.command import parse_intent
 from bot.parsing.conf import parse_conf
-from bot.parsing.options import CLEAR_OPTIONS, OPTIONS
+from bot.parsing.options import CLEAR_OPTIONS, OPTIONS, TASK_ALIASES, TASK_FLAGS, with_task_flags
 from bot.parsing.pasted import is_pasted
 from bot.parsing.words import Grammar, Takes, Words, read_words, split_command
 
 __all__ = [
     "CLEAR_OPTIONS",
     "OPTIONS",
+    "TASK_ALIASES",
+    "TASK_FLAGS",
     "Grammar",
     "Takes",
     "Words",
@@ -17,4 +19,5 @@ __all__ = [
     "parse_intent",
     "read_words",
     "split_command",
+    "with_task_flags",
 ]

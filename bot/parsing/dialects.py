@@ -64,8 +64,6 @@ DAGS_BACKFILL = Dialect(
             "-x": "--donot-pickle",
         },
         refused={
-            "--task-regex": "`--task-regex` picks tasks, and a backfill here runs whole DAG runs. "
-            "To rerun some tasks of existing runs, use `clear DAG FROM TO --task-regex R`.",
             "--ignore-dependencies": "`--ignore-dependencies` cannot be honoured: the scheduler "
             "always waits for upstream tasks. To rerun one task, use `clear DAG FROM TO --task T`.",
             "--mark-success": "`--mark-success` records runs that never ran, which the bot does "

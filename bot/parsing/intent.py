@@ -28,14 +28,19 @@ class Options:
     latest_version: bool | None = None
     canary: bool = True
     window: Window | None = None
+    # Names of tasks or task groups, and a pattern. With neither, every task is meant.
+    tasks: tuple[str, ...] = ()
+    pattern: str | None = None
+    skip_tasks: tuple[str, ...] = ()
+    unpause: bool = False
+    # The schedule to follow, for a DAG that has none.
+    every: str | None = None
 
 
 @dataclass(frozen=True)
 class ClearScope:
-    """Which task instances to clear. With no tasks and no pattern, all of them."""
+    """How a clear widens or narrows the tasks that were named."""
 
-    tasks: tuple[str, ...] = ()
-    pattern: str | None = None
     upstream: bool = False
     downstream: bool = False
     past: bool = False

@@ -2,6 +2,8 @@
 
 import json
 import re
+from dataclasses import replace
+from zoneinfo import ZoneInfo
 
 from bot.dags.task_names import task_matcher
 from bot.errors import UserError
@@ -9,14 +11,28 @@ from bot.parsing.dates import Period, parse_moment, parse_periods
 from bot.parsing.intent import LONGEST_REASON, ClearScope, Intent, Options, Reprocess
 from bot.parsing.window import parse_window
 from bot.parsing.words import Grammar, Takes, Words
+from bot.schedule import Timetable, parse_schedule
 
 LONGEST_ID = 250
 LONGEST_PATTERN = 200
 MOST_TASKS = 100
 MOST_ACTIVE_RUNS = 1000
 
-_RUN_FLAGS = {"--reprocess-behavior": Takes.WORD, "--dag-run-conf": Takes.JSON}
+_RUN_FLAGS = {
+    "--reprocess-behavior": Takes.WORD,
+    "--dag-run-conf": Takes.JSON,
+    "--every": Takes.PHRASE,
+}
+# These also go with `gaps` and `retry`.
+TASK_FLAGS = {
+    "--task": Takes.LIST,
+    "--task-regex": Takes.WORD,
+    "--skip-task": Takes.LIST,
+    "--unpause": Takes.NOTHING,
+}
+TASK_ALIASES = {"--tasks": "--task", "--skip-tasks": "--skip-task"}
 _SHARED_FLAGS = {
+    **TASK_FLAGS,
     "--max-active-runs": Takes.WORD,
     "--run-backwards": Takes.NOTHING,
     "--run-on-latest-version": Takes.NOTHING,
@@ -29,8 +45,6 @@ _SHARED_FLAGS = {
     "--reason": Takes.PHRASE,
 }
 _CLEAR_FLAGS = {
-    "--task": Takes.LIST,
-    "--task-regex": Takes.WORD,
     "--upstream": Takes.NOTHING,
     "--downstream": Takes.NOTHING,
     "--past": Takes.NOTHING,
@@ -49,18 +63,18 @@ _MISPLACED = {
 
 BACKFILL = Grammar(
     _RUN_FLAGS | _SHARED_FLAGS,
-    aliases={"--reprocess-behaviour": "--reprocess-behavior"},
+    aliases=TASK_ALIASES | {"--reprocess-behaviour": "--reprocess-behavior"},
     refused=_MISPLACED
     | {
-        flag: f"`{flag}` picks tasks, and a backfill runs whole DAG runs. "
-        "To rerun some tasks, use `clear DAG FROM TO --task T`."
+        flag: f"`{flag}` is for `clear`, as in `clear DAG FROM TO --task T {flag}`. "
+        "On new dates, `--task` takes in the tasks before it by itself."
         for flag in _CLEAR_FLAGS
     }
     | {"--only-failed": "To rerun the runs that failed, use `--reprocess-behavior failed`."},
 )
 CLEAR = Grammar(
     _CLEAR_FLAGS | _SHARED_FLAGS,
-    aliases={"--tasks": "--task"},
+    aliases=TASK_ALIASES,
     refused=_MISPLACED
     | {
         "--reprocess-behavior": "`--reprocess-behavior` is for backfills. "
@@ -84,13 +98,14 @@ def build_intent(dag_id: str, period: Period, words: Words, *, clear: bool) -> I
         latest_version=words.choice("--run-on-latest-version", "--no-run-on-latest-version"),
         canary=not words.has("--no-canary"),
         window=parse_window(window) if window else None,
+        every=_every(words.get("--every")),
     )
     left_out = ", ".join(words.every("--except"))
     return Intent(
         dag_id=_identifier(dag_id, "DAG"),
         period=period,
         exclusions=parse_periods(left_out) if left_out else (),
-        options=options,
+        options=with_task_flags(options, words),
         clear=_scope(words) if clear else None,
         start_at=parse_moment(start_at) if start_at else None,
         reason=_reason(words.get("--reason")),
@@ -142,17 +157,33 @@ def _reason(text: str | None) -> str | None:
     return text and " ".join(text.split())
 
 
-def _scope(words: Words) -> ClearScope:
-    names = re.findall(r"[^\s,]+", ",".join(words.every("--task")))
-    tasks = tuple(dict.fromkeys(_identifier(name, "task") for name in names))
-    pattern = words.get("--task-regex")
-    if words.has("--task") and not 1 <= len(tasks) <= MOST_TASKS:
-        raise UserError(f"Name 1 to {MOST_TASKS} tasks, or match them with `--task-regex`.")
+def with_task_flags(options: Options, words: Words) -> Options:
+    """A choice of tasks takes the place of the one there was. Tasks to skip are added."""
+    tasks, pattern = _tasks(words, "--task"), words.get("--task-regex")
     if tasks and pattern:
         raise UserError("`--task` and `--task-regex` both pick the tasks. Keep one.")
+    if tasks or pattern:
+        options = replace(options, tasks=tasks, pattern=pattern and _pattern(pattern))
+    skipped = tuple(dict.fromkeys([*options.skip_tasks, *_tasks(words, "--skip-task")]))
+    return replace(options, skip_tasks=skipped, unpause=options.unpause or words.has("--unpause"))
+
+
+def _tasks(words: Words, flag: str) -> tuple[str, ...]:
+    names = re.findall(r"[^\s,]+", ",".join(words.every(flag)))
+    tasks = tuple(dict.fromkeys(_identifier(name, "task") for name in names))
+    if words.has(flag) and not 1 <= len(tasks) <= MOST_TASKS:
+        raise UserError(f"Name 1 to {MOST_TASKS} tasks, or match them with `--task-regex`.")
+    return tasks
+
+
+def _every(text: str | None) -> str | None:
+    if text:
+        parse_schedule(text, Timetable.INTERVAL, ZoneInfo("UTC"))
+    return text
+
+
+def _scope(words: Words) -> ClearScope:
     return ClearScope(
-        tasks=tasks,
-        pattern=pattern and _pattern(pattern),
         upstream=words.has("--upstream"),
         downstream=words.has("--downstream"),
         past=words.has("--past"),

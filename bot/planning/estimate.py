@@ -40,7 +40,7 @@ def work_seconds(runs: int, run_seconds: float, pace: Pace, *, canary: bool) -> 
     batches = [1] * canary + [min(size, rest - sent) for sent in range(0, rest, size)]
     waves = sum(ceil(batch / _width(pace)) for batch in batches)
     waits = (len(batches) - 1) * CLOSING_SECONDS / 2 if pace.batch_size and batches else 0
-    handover = HANDOVER_SECONDS if pace.batch_size else ONE_BY_ONE_SECONDS
+    handover = HANDOVER_SECONDS if pace.batch_size else ONE_BY_ONE_SECONDS + pace.hold_seconds
     return waves * (run_seconds + handover) + waits
 
 

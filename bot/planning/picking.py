@@ -1,13 +1,15 @@
-"""Which tasks of an existing run are rerun, for a clear or to mend a failure."""
+"""Which tasks of a run are run, where not all of them are."""
 
 from dataclasses import dataclass, replace
 
 from bot.dags.model import Conf, Run
 from bot.dags.profile import Profile
+from bot.dags.task_names import tasks_meant
 from bot.dags.verdict import failures
 from bot.planning.scope import Scope
-from bot.planning.snapshot import Snapshot
+from bot.planning.snapshot import Choice, Snapshot
 from bot.planning.step import Step
+from bot.policy.rules import DagSettings
 
 
 @dataclass(frozen=True)
@@ -17,23 +19,59 @@ class Pick:
     tasks: frozenset[str]
     upstream: bool = False
     downstream: bool = False
+    # If set, no task outside these is wanted.
+    within: frozenset[str] | None = None
 
 
-def pick(scope: Scope, snapshot: Snapshot, run: Run, named: set[str]) -> Pick | None:
-    """None where the run is rerun whole, if at all. With no task `named`, a clear takes all."""
-    instances = [i for i in snapshot.instances_of(run) if not named or i.task_id in named]
-    present = frozenset(each.task_id for each in instances)
+def choose(scope: Scope, profile: Profile, settings: DagSettings) -> Choice:
+    options, tasks = scope.options, profile.tasks
+    # The policy may name a task that the DAG no longer has, and a group.
+    never = {
+        t.id
+        for t in tasks
+        for name in settings.never_rerun
+        if f"{t.id}.".lower().startswith(f"{name}.".lower())
+    }
+    return Choice(
+        tasks_meant(options.tasks, options.pattern, tasks),
+        tasks_meant(options.skip_tasks, None, tasks),
+        never,
+    )
+
+
+def pick(scope: Scope, snapshot: Snapshot, run: Run) -> Pick | None:
+    """None where the run is rerun whole, if at all."""
+    named, every = snapshot.choice.named, snapshot.instances_of(run)
+    # What the named tasks need, and has failed, comes with them. A clear takes just what it names.
+    needs = snapshot.profile.graph.ancestors(named) & {i.task_id for i in every if i.failed}
+    wanted = frozenset(named | needs if named else (each.task_id for each in every))
+    instances = [each for each in every if each.task_id in wanted]
     if scope.mends(run.key):
         failed = {each.task_id for each in failures(instances, snapshot.may_fail)}
         # Where a timeout or a person stopped the run, no task need have failed.
         broken = failed or {each.task_id for each in instances if each.state != "success"}
+        broken |= wanted - {each.task_id for each in instances}
         has_work_to_keep = any(each.state == "success" for each in instances)
-        can_be_cleared = not snapshot.is_stranded(run) and has_conf(run, scope.options.conf)
-        if broken and (scope.clear or (has_work_to_keep and can_be_cleared)):
-            return Pick(frozenset(broken), downstream=True)
+        conf = scope.conf_for(run.interval, snapshot.profile.timing.zone)
+        can_be_cleared = not snapshot.is_stranded(run) and has_conf(run, conf)
+        if broken and (named or scope.clear or (has_work_to_keep and can_be_cleared)):
+            return Pick(frozenset(broken), downstream=True, within=wanted if named else None)
     if scope.clear:
-        return Pick(present, scope.clear.upstream, scope.clear.downstream)
-    return None
+        return Pick(frozenset(named or wanted), scope.clear.upstream, scope.clear.downstream)
+    return Pick(wanted) if named or snapshot.choice.kept_in(every) else None
+
+
+def for_new_run(step: Step, snapshot: Snapshot) -> Step:
+    """The step with only the tasks that were chosen. A purged run counts as having done its own."""
+    graph, choice = snapshot.profile.graph, snapshot.choice
+    unwanted = choice.skipped | (set() if step.is_new else choice.never_rerun)
+    if choice.named:
+        unwanted |= graph.tasks.keys() - graph.needed_for(choice.named)
+    if not unwanted:
+        return step
+    tasks = tuple(sorted(graph.tasks.keys() - graph.skipped_with(unwanted)))
+    marks = tuple(sorted(graph.fewest_to_skip(unwanted)))
+    return replace(step, tasks=tasks, marks=marks, repeats=tasks if step.repeats_all else ())
 
 
 def has_conf(run: Run, conf: Conf | None) -> bool:
@@ -48,7 +86,7 @@ def narrowed(step: Step, scope: Scope, snapshot: Snapshot, run: Run, cleared: se
     if scope.clear and scope.clear.only_failed and not mends:
         cleared = only_failed = cleared & failed
     else:
-        only_failed = cleared & failed if mends else set()
+        only_failed = cleared & failed & (cleared if mends else snapshot.choice.never_rerun)
     rerun = [
         each
         for each in instances
@@ -56,7 +94,11 @@ def narrowed(step: Step, scope: Scope, snapshot: Snapshot, run: Run, cleared: se
     ]
     unfinished = {each.task_id for each in instances if not each.finished}
     added = _expected(scope, snapshot.profile, run) - {each.task_id for each in instances}
-    joining = (unfinished | added) - {each.task_id for each in rerun} if rerun else set()
+    joining = (
+        (unfinished | added) - {each.task_id for each in rerun}
+        if rerun or added & cleared
+        else set()
+    )
     return replace(
         step,
         tasks=tuple(sorted([*(each.task_id for each in rerun), *joining])),

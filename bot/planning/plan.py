@@ -32,6 +32,8 @@ class Pace:
     breaker: int
     windows: tuple[Window, ...] = ()
     depends_on_past: bool = False
+    # How long a new run waits while its tasks are marked skipped, if any has to.
+    hold_seconds: int = 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Target:
     pace: Pace
     tasks: tuple[str, ...] = ()
     partitioned: bool = False
+    # Set if the DAG is to be unpaused for the work: the scheduled runs that this sets off.
+    unpausing_fires: int | None = None
 
     @property
     def zone(self) -> ZoneInfo:
@@ -148,6 +152,9 @@ class Plan:
             for target in self.effect.targets
             for own in [[step for step in self.steps if step.dag_id == target.dag.id]]
         ]
+
+    def conf_for(self, step: Step) -> Conf | None:
+        return step.given_conf or self.effect.settings.conf
 
     def target_for(self, dag_id: str) -> Target:
         return next(target for target in self.effect.targets if target.dag.id == dag_id)

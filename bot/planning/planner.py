@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from bot.dags.grid import on_grid
 from bot.dags.model import Run, run_key
 from bot.dags.profile import Profile
 from bot.dags.verdict import Verdict, failures
 from bot.parsing.intent import Reprocess
-from bot.planning.picking import narrowed
+from bot.planning.picking import for_new_run, narrowed
 from bot.planning.plan import Advice, Effect, Pace, Plan, Settings, Target
 from bot.planning.scope import Scope
 from bot.planning.snapshot import Snapshot
@@ -35,6 +36,7 @@ def build(scope: Scope, snapshot: Snapshot, policy: Policy) -> Plan:
     scheduled = {run.key: run for run in _on_schedule(scope, snapshot, calculated, trusted)}
     others = _off_schedule(scope, snapshot, scheduled)
     runs = sorted([*scheduled.values(), *others], key=lambda run: run.date)
+    runs = [_unless_empty(run) for run in runs]
     steps = [run for run in runs if isinstance(run, Step)]
     labels = Labels(dag.id, dag.tags, dag.owners)
     target = Target(
@@ -44,6 +46,7 @@ def build(scope: Scope, snapshot: Snapshot, policy: Policy) -> Plan:
         _pace(scope, steps, profile, policy, labels),
         tuple(sorted(profile.graph.tasks)),
         dag.partitioned,
+        _unpausing_fires(scope, snapshot),
     )
     settings = Settings(options.conf, scope.runs_latest_code, options.run_backwards, scope.start_at)
     source = "dry_run" if not trusted else "calculator" if snapshot.listed is None else "both"
@@ -106,7 +109,7 @@ def _on_schedule(
                 partition_key=partition_key,
                 before=snapshot.recorded.get(key),
             )
-            why = _why_not_create(scope, date)
+            why = _why_not_create(scope, snapshot, date)
         yield _step_unless(why or (None if is_due else Skip.NOT_DUE), planned, scope, snapshot)
 
 
@@ -130,6 +133,8 @@ def _off_schedule(
 
 def _as_it_stands(scope: Scope, snapshot: Snapshot, run: Run) -> PlannedRun:
     failed = failures(snapshot.instances_of(run), snapshot.may_fail)
+    is_for_tasks = scope.mend and snapshot.choice.named
+    is_wanting = snapshot.lacks_named_task(run) if is_for_tasks else snapshot.has_failed(run)
     return PlannedRun(
         dag_id=scope.dag_id,
         date=run.date,
@@ -137,7 +142,7 @@ def _as_it_stands(scope: Scope, snapshot: Snapshot, run: Run) -> PlannedRun:
         # A rerun keeps the interval it has, even one that a manual trigger gave it.
         interval=run.interval,
         state=run.state,
-        before=Verdict.FAILED if snapshot.has_failed(run) else Verdict.SUCCEEDED,
+        before=Verdict.FAILED if is_wanting else Verdict.SUCCEEDED,
         failed_task=failed[0].task_id if failed else None,
     )
 
@@ -151,8 +156,9 @@ def _why_leave(scope: Scope, run: PlannedRun) -> Skip | None:
     return Skip.FAILED if reprocess is Reprocess.NONE else None
 
 
-def _why_not_create(scope: Scope, date: datetime) -> Skip | None:
-    if not scope.creates:
+def _why_not_create(scope: Scope, snapshot: Snapshot, date: datetime) -> Skip | None:
+    cannot = scope.mend and snapshot.choice.named and not snapshot.profile.abilities.holds_runs
+    if cannot or not scope.creates:
         return Skip.NEVER_RAN
     return Skip.UNKNOWN if scope.known_from and date < scope.known_from else None
 
@@ -161,15 +167,34 @@ def _step_unless(
     why: Skip | None, planned: PlannedRun, scope: Scope, snapshot: Snapshot
 ) -> Step | Skipped:
     run = snapshot.existing.get(planned.key)
-    facts = {name: getattr(planned, name) for name in PlannedRun.__dataclass_fields__}
+    facts = _facts(planned)
     if why or scope.leaves_out(planned.key, planned.date):
         return Skipped(**facts, why=why or Skip.EXCLUDED)
+    if scope.options.every:
+        facts["given_conf"] = scope.conf_for(planned.interval, snapshot.profile.timing.zone)
     if run is None:
-        return Step(**facts)
+        return for_new_run(Step(**facts), snapshot)
     succeeded = {each.task_id for each in snapshot.instances_of(run) if each.state == "success"}
     step = Step(**facts, conf=run.conf, repeats=tuple(sorted(succeeded)))
     in_part = narrowed(step, scope, snapshot, run, snapshot.reach.get(run.id, set()))
-    return in_part if in_part.tasks or scope.clear else step
+    return in_part if run.id in snapshot.reach else step
+
+
+def _unless_empty(run: Step | Skipped) -> Step | Skipped:
+    is_empty = isinstance(run, Step) and run.tasks == ()
+    return Skipped(**_facts(run), why=Skip.NO_TASK) if is_empty else run
+
+
+def _facts(run: PlannedRun) -> dict[str, Any]:
+    return {name: getattr(run, name) for name in PlannedRun.__dataclass_fields__}
+
+
+def _unpausing_fires(scope: Scope, snapshot: Snapshot) -> int | None:
+    if not (scope.options.unpause and snapshot.profile.dag.paused):
+        return None
+    # Without catchup, a timetable that cannot be calculated fires one run at most.
+    count = snapshot.forecast.count if snapshot.forecast else None
+    return 1 if count is None else count
 
 
 def _pace(
@@ -187,6 +212,7 @@ def _pace(
         breaker=1 if profile.waits_for_past else policy.breaker,
         windows=(*policy.windows_for(labels), *filter(None, [options.window])),
         depends_on_past=bool(profile.waits_for_past),
+        hold_seconds=policy.hold_seconds if any(step.marks for step in steps) else 0,
     )
 
 

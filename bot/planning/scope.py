@@ -1,17 +1,19 @@
 """Which part of a DAG's history is meant."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from bot import wording
-from bot.dags.model import ALL_TIME
+from bot.dags.model import ALL_TIME, Conf
+from bot.dags.periods import with_dates
 from bot.dags.profile import Profile
 from bot.errors import UserError
 from bot.parsing.intent import ClearScope, Intent, Options
+from bot.policy.rules import DagSettings
 from bot.remarks import Remark
-from bot.schedule import Span
+from bot.schedule import Interval, Span
 
 FURTHEST_START = timedelta(days=30)
 
@@ -47,6 +49,10 @@ class Scope:
         chosen = self.options.latest_version
         return self.clear is None if chosen is None else chosen
 
+    def conf_for(self, period: Interval | None, zone: ZoneInfo) -> Conf | None:
+        conf = self.options.conf
+        return with_dates(conf, period, zone) if self.options.every and period else conf
+
     def leaves_out(self, key: str, date: datetime) -> bool:
         is_unnamed = self.only is not None and key not in self._only
         return is_unnamed or key in self._handled or any(date in span for span in self.exclusions)
@@ -67,7 +73,9 @@ class Scope:
         return set(self.redo)
 
 
-def pin(intent: Intent, deployment: str, profile: Profile, now: datetime) -> Scope:
+def pin(
+    intent: Intent, deployment: str, profile: Profile, settings: DagSettings, now: datetime
+) -> Scope:
     """Read the Intent's dates in the DAG's zone. A pasted time means what it means to Airflow."""
     zone, server_zone = profile.timing.zone, ZoneInfo(profile.dag.server_zone)
 
@@ -87,7 +95,7 @@ def pin(intent: Intent, deployment: str, profile: Profile, now: datetime) -> Sco
         deployment=deployment,
         dag_id=profile.dag.id,
         span=opened(intent.period.resolve(zone, now, server_zone if intent.pasted else None)),
-        options=intent.options,
+        options=_with_settings(intent, profile, settings),
         exclusions=tuple(period.resolve(zone, now) for period in intent.exclusions),
         clear=intent.clear,
         mend=intent.mend,
@@ -96,3 +104,13 @@ def pin(intent: Intent, deployment: str, profile: Profile, now: datetime) -> Sco
         pasted_span=opened(theirs) if theirs else None,
         notes=intent.notes,
     )
+
+
+def _with_settings(intent: Intent, profile: Profile, settings: DagSettings) -> Options:
+    """The policy can hold what a DAG with no schedule needs, so that people type only the range."""
+    options, dag = intent.options, profile.dag
+    if dag.schedule and options.every:
+        raise UserError(f"`{dag.id}` has a schedule of its own, `{dag.schedule}`. Drop `--every`.")
+    if dag.schedule or intent.clear or not (every := options.every or settings.every):
+        return options
+    return replace(options, every=every, conf=settings.conf | (options.conf or {}) or None)

@@ -10,6 +10,22 @@ from bot.dags.verdict import Verdict, has_failed
 
 
 @dataclass(frozen=True)
+class Choice:
+    """Tasks by their ids, with groups and patterns spelled out."""
+
+    # Empty means all.
+    named: set[str] = field(default_factory=set)
+    skipped: set[str] = field(default_factory=set)
+    never_rerun: set[str] = field(default_factory=set)
+
+    def kept_in(self, instances: list[TaskInstance]) -> set[str]:
+        """The tasks that are to stay as they are in a run that exists."""
+        done = {each.task_id for each in instances if each.state == "success"}
+        failed = {each.task_id for each in instances if each.failed}
+        return self.skipped | (self.never_rerun & done - failed)
+
+
+@dataclass(frozen=True)
 class Snapshot:
     """A DAG over one range: enough to say what happens to each run."""
 
@@ -24,7 +40,12 @@ class Snapshot:
     instances: dict[str, list[TaskInstance]] = field(default_factory=dict)
     # By run id: the tasks that Airflow would clear, given those that were picked in the run.
     reach: dict[str, set[str]] = field(default_factory=dict)
+    # The tasks that were taken out of that again, in any run, since they are to stay as they are.
+    spared: set[str] = field(default_factory=set)
+    choice: Choice = field(default_factory=Choice)
     may_fail: tuple[str, ...] = ()
+    # What unpausing would set off, where the DAG is paused or catches up.
+    forecast: Forecast | None = None
     # By key: how runs that the bot launched ended, whether or not Airflow still has them.
     recorded: dict[str, Verdict] = field(default_factory=dict)
     # For a fixed interval: an instant on its grid.
@@ -38,6 +59,13 @@ class Snapshot:
 
     def has_failed(self, run: Run) -> bool:
         return not run.in_flight and has_failed(run, self.instances_of(run), self.may_fail)
+
+    def lacks_named_task(self, run: Run) -> bool:
+        """Whether a task that was named is absent from the run, or has not got through."""
+        instances, tasks = self.instances_of(run), self.profile.graph.tasks
+        due = {name for name in self.choice.named if tasks[name].exists_on(run.date)}
+        sound = {each.task_id for each in instances if each.state in ("success", "skipped")}
+        return bool(due - sound or due & {each.task_id for each in instances if each.failed})
 
     def is_stranded(self, run: Run) -> bool:
         return is_stranded(run, self.backfills, self.profile.abilities)
@@ -62,7 +90,6 @@ class Surroundings:
     active: tuple[Run, ...] = ()
     previous: Run | None = None
     oldest: Run | None = None
-    forecast: Forecast | None = None
     # None where Airflow would not say.
     dependents: tuple[Dependent, ...] | None = ()
     run_seconds: float | None = None

@@ -45,6 +45,7 @@ class Skip(StrEnum):
     NOT_DUE = "not_due"
     EXCLUDED = "excluded"
     NEVER_RAN = "never_ran"
+    NO_TASK = "no_task"
     UNKNOWN = "unknown"
 
 
@@ -66,6 +67,10 @@ class Step(PlannedRun):
     # The tasks that had succeeded and will run again, and the run's own conf. None if unknown.
     repeats: tuple[str, ...] | None = ()
     conf: Conf | None = None
+    # In a new run, the tasks to mark skipped before it starts.
+    marks: tuple[str, ...] = ()
+    # For a period of a DAG with no schedule: the request's conf, with the dates filled in.
+    given_conf: Conf | None = None
     after: tuple[Edge, ...] = ()
     # Tells apart several steps of one run.
     part: int = 0
@@ -83,6 +88,11 @@ class Step(PlannedRun):
         return self.before is None
 
     @property
+    def is_missing(self) -> bool:
+        """Whether Airflow has none of it: no run, or none of these tasks in the run."""
+        return self.state is None or self.tasks == self.joining
+
+    @property
     def repeats_all(self) -> bool:
         return self.is_whole and self.before is Verdict.SUCCEEDED
 
@@ -92,10 +102,10 @@ class Step(PlannedRun):
 
     def covers(self, needed: "Step") -> bool:
         """Whether approving this step approved all that the same step now comes to."""
-        if needed.is_new or self.is_new:
-            return needed.is_new and self.is_whole
         has_tasks = self.tasks is None or (
             not needed.is_whole and {*(needed.tasks or ())} <= {*self.tasks}
         )
+        if needed.is_new or self.is_new:
+            return needed.is_new and has_tasks
         has_repeats = self.repeats is None or {*(needed.repeats or ())} <= {*self.repeats}
         return has_tasks and (self.repeats_all or (has_repeats and not needed.repeats_all))

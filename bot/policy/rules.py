@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from bot import wording
 from bot.errors import UserError
@@ -110,6 +110,9 @@ class DagSettings(Model):
     row_count_task: values.Text | None = None
     row_count_key: values.Text = "return_value"
     may_fail: values.TaskIds = ()
+    never_rerun: values.TaskIds = ()
+    every: values.Every | None = None
+    conf: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Policy(Demands):
@@ -120,6 +123,7 @@ class Policy(Demands):
     max_runs: values.Limit = 10_000
     canary_above: values.Count = 10
     breaker: values.Limit = 3
+    hold_seconds: values.Limit = Field(default=90, le=3600)
     stalled_after_minutes: values.Length = Field(default=10, le=24 * 60)
 
     @model_validator(mode="after")

@@ -13,7 +13,7 @@ from bot.parsing.dates import Period, parse_period
 from bot.parsing.dates.days import Days
 from bot.parsing.dates.point import OnDays
 from bot.parsing.window import Window, parse_window
-from bot.schedule import Timetable, parse_zone
+from bot.schedule import Timetable, parse_schedule, parse_zone
 
 
 def is_group(member: str) -> bool:
@@ -54,6 +54,11 @@ def _parse_fixed_period(text: str) -> Period:
     return period
 
 
+def _parse_every(text: str) -> str:
+    parse_schedule(text, Timetable.INTERVAL, ZoneInfo("UTC"))
+    return text.strip()
+
+
 _one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -81,5 +86,6 @@ Length = Annotated[float, Field(gt=0, strict=True)]
 
 Zone = Annotated[ZoneInfo, _parsed_by(parse_zone)]
 Hours = Annotated[Window, _parsed_by(parse_window)]
+Every = Annotated[str, _parsed_by(_parse_every)]
 FixedPeriod = Annotated[Period, _parsed_by(_parse_fixed_period)]
 TimetableKind = Annotated[Timetable, BeforeValidator(lambda kind: str(kind).strip().lower())]

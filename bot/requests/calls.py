@@ -37,6 +37,25 @@ class FailQueued:
 
 
 @dataclass(frozen=True)
+class SkipTasks:
+    dag_id: str
+    run_id: str
+    tasks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FailRun:
+    dag_id: str
+    run_id: str
+
+
+@dataclass(frozen=True)
+class SetDagPaused:
+    dag_id: str
+    paused: bool
+
+
+@dataclass(frozen=True)
 class Sign:
     """Add the request's note to the one that the run has."""
 
@@ -53,7 +72,7 @@ class RequestParse:
 Launching = CreateBatch | StartStep
 # These change nothing that a rule goes by, and are never worth holding up the work for.
 Chore = Sign | RequestParse
-Call = Launching | SetPaused | CancelBatch | FailQueued | Chore
+Call = Launching | SetPaused | CancelBatch | FailQueued | SkipTasks | FailRun | SetDagPaused | Chore
 
 
 class Fate(Enum):

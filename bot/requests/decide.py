@@ -12,9 +12,11 @@ from bot.requests.rules import (
     breaker,
     code_watch,
     ending,
+    holding,
     launching,
     settling,
     steering,
+    unpausing,
     waiting,
     watching,
 )
@@ -39,9 +41,11 @@ RULES: tuple[Rule, ...] = (
     # What has happened.
     each_leg(watching.look),
     each_leg(settling.settle),
+    each_leg(holding.mark_or_fail),
     each_leg(watching.follow_runs),
     each_leg(watching.notice_other_backfills),
     each_leg(code_watch.check_code),
+    each_leg(unpausing.follow_dag),
     # Whether that should stop the work, or let it go on.
     each_leg(breaker.judge_canary),
     each_leg(breaker.count_failures),
@@ -80,6 +84,7 @@ def conclude(
     decision = Decision(progress, seen, standing, now, wait=0)
     for leg in decision.legs:
         settling.take_replies(leg, replies)
+        unpausing.take_replies(leg, replies)
     if seen.trouble and decision.request.is_open:
         waiting.explain(decision)
         waiting.choose_next_turn(decision)

@@ -11,9 +11,9 @@ from bot.planning.scope import Scope
 from bot.planning.step import Edge
 from bot.policy.principal import Actor
 from bot.remarks import Remark, remark
-from bot.requests.calls import Call, Chore
+from bot.requests.calls import Call, Chore, SetDagPaused
 from bot.requests.events import BOT, Event, Kind
-from bot.requests.leg import Leg
+from bot.requests.leg import Leg, Unpause
 from bot.requests.observation import Look, Observation, Read, Sighting, Standing
 from bot.requests.outcome import Outcome, Phase
 from bot.requests.progress import Progress
@@ -91,6 +91,14 @@ class Decision:
         self.record(Kind.HALTED, why, **detail)
 
     def end(self, state: State, why: Remark | None = None) -> None:
+        """A DAG that the bot has unpaused is paused first, and the end comes in the next turn."""
+        if self.standing.policy and (
+            owing := [leg for leg in self.request.legs if leg.owes_a_pause]
+        ):
+            for leg in owing:
+                self.request = self.request.with_leg(replace(leg, unpause=Unpause.RETURNING))
+                self.call(SetDagPaused(leg.dag_id, True))
+            return
         self.request = self.request.ended(state, self.now, why)
         self.record(Kind(state), remark("ended"))
 

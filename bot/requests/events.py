@@ -28,6 +28,8 @@ class Kind(StrEnum):
     NOT_PAUSED = "not_paused"
     RESUMED = "resumed"
     THROTTLED = "throttled"
+    DAG_UNPAUSED = "dag_unpaused"
+    DAG_PAUSED = "dag_paused"
     HALTED = "halted"
     STALLED = "stalled"
     OUTSIDE = "done_outside"

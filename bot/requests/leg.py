@@ -37,6 +37,17 @@ class Freshness(StrEnum):
     FRESH = "fresh"
 
 
+class Unpause(StrEnum):
+    """Where the Plan says to unpause the DAG for the work."""
+
+    NOT_YET = "not_yet"
+    ASKED = "asked"
+    DONE = "done"
+    RETURNING = "returning"
+    # Paused again, by the bot or by someone else. The bot then leaves it alone.
+    OVER = "over"
+
+
 @dataclass(frozen=True)
 class Batch:
     """One native backfill. It is recorded before it is sent, so at first it has no id."""
@@ -66,12 +77,17 @@ class Leg:
     batch: Batch | None = None
     failed_launches: int = 0
     code: CodeCheck = CodeCheck()
+    unpause: Unpause = Unpause.NOT_YET
     # The last state seen of each backfill on the DAG that is not the bot's.
     foreign: tuple[tuple[int, str], ...] = ()
 
     @property
     def backfill_id(self) -> int | None:
         return self.batch.backfill_id if self.batch else None
+
+    @property
+    def owes_a_pause(self) -> bool:
+        return self.unpause in (Unpause.ASKED, Unpause.DONE, Unpause.RETURNING)
 
     def with_batch(self, state: BatchState) -> Self:
         return replace(self, batch=self.batch and replace(self.batch, state=state))

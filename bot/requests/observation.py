@@ -21,7 +21,7 @@ class Look(Enum):
     """What a rule can ask to have read of a DAG, with the fields of `Sighting` that it fills."""
 
     BACKFILLS = auto()  # backfills
-    IN_FLIGHT = auto()  # active, neighbours, runs, results
+    IN_FLIGHT = auto()  # active, neighbours, runs, results, unmarked
     CODE = auto()  # dag, fingerprint
     NEXT_STEPS = auto()  # fresh, snapshot, previous, previous_failed
     REST_OF_PLAN = auto()  # rest
@@ -48,6 +48,8 @@ class Sighting:
     # By step id. A run that is gone is None, and one that has ended has a result.
     runs: Mapping[str, Run | None] = field(default_factory=dict)
     results: Mapping[str, Result] = field(default_factory=dict)
+    # By step id, for a run that is being held: the tasks that have yet to be marked skipped.
+    unmarked: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # None if Airflow no longer has it.
     dag: Dag | None = None
     # None if Airflow has not parsed the file since the last look.

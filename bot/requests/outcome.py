@@ -46,6 +46,8 @@ class Launch:
     prior_attempt: datetime | None
     # If Airflow shows no sign of it by then, it has not happened.
     settle_by: datetime
+    # When a run that waits for its tasks to be marked will start, marked or not.
+    held_until: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,10 @@ class Result:
     seconds: float | None = None
     last_task_start: datetime | None = None
     failed_task: str | None = None
+    exception: str | None = None
     log_url: str | None = None
-    lacks_conf: bool = False
+    # The code of the way in which the run was not as approved, if it was not.
+    deviation: str | None = None
     # Whether a row count was expected, and the one found.
     counted: bool = False
     rows: int | None = None
@@ -92,6 +96,8 @@ class Outcome:
     def is_launched_as(self, run: Run) -> bool:
         """Whether Airflow shows the new attempt, rather than the old result."""
         prior = self.launch.prior_attempt if self.launch else None
+        if self.launch and self.launch.held_until:
+            return run.run_after == self.launch.held_until
         return self.step.state is None or run.in_flight or run.attempt != prior
 
     def started_a_task_after(self, moment: datetime) -> bool:
@@ -112,7 +118,7 @@ class Outcome:
     def is_done(self) -> bool:
         """Whether it needs nothing more, be it at the bot's hands or at others'."""
         result = self.result
-        is_sound = result and result.verdict is not Verdict.FAILED and not result.lacks_conf
+        is_sound = result and result.verdict is not Verdict.FAILED and not result.deviation
         return bool(is_sound) and not self.ran_unapproved_code
 
     @property
@@ -122,8 +128,8 @@ class Outcome:
             return "unapproved_code"
         if self.result is None or self.result.verdict is Verdict.FAILED:
             return None
-        if self.result.lacks_conf:
-            return "other_conf"
+        if self.result.deviation:
+            return self.result.deviation
         if self.result.counted and not self.result.rows:
             return "no_rows" if self.result.rows == 0 else "no_row_count"
         return None

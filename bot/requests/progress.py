@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from statistics import median
 
+from bot.dags.failures import Failure, grouped
 from bot.planning.estimate import finish_time, work_seconds
 from bot.planning.plan import Plan
 from bot.remarks import Remark
@@ -67,6 +68,22 @@ class Progress:
             return median(seen)
         estimate = self.plan.advice.estimate
         return estimate.run_seconds if estimate else None
+
+    @property
+    def failures(self) -> list[Remark]:
+        zones = {target.dag.id: target.zone for target in self.plan.effect.targets}
+        return grouped(
+            (Failure(result.failed_task, result.exception, zones[each.step.dag_id]), each.step.date)
+            for each in self.outcomes
+            if (result := each.result) and result.failed_task and not each.is_done
+        )
+
+    @property
+    def has_loose_ends(self) -> bool:
+        """Whether the runner has to see to something in Airflow before the request can end."""
+        return bool(self.at(*IN_FLIGHT)) or any(
+            leg.batch or leg.owes_a_pause for leg in self.request.legs
+        )
 
     def has_expired(self, now: datetime) -> bool:
         """Never with runs in flight: ending it would fail them, and the bot alone only pauses."""

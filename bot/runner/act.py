@@ -15,12 +15,15 @@ from bot.requests.calls import (
     Chore,
     CreateBatch,
     FailQueued,
+    FailRun,
     Fate,
     Launching,
     Reply,
     RequestParse,
+    SetDagPaused,
     SetPaused,
     Sign,
+    SkipTasks,
     StartStep,
 )
 from bot.requests.observation import Observation
@@ -31,6 +34,7 @@ from bot.requests.rules.watching import LONGEST_NOTE
 from bot.schedule import Interval
 from bot.views.text.progress_text import note
 from bot.workflow.context import Context
+from bot.workflow.read_dag import if_present
 
 CHORES_AT_ONCE = 4
 
@@ -93,6 +97,13 @@ def _make(context: Context, progress: Progress, call: Call) -> int | None:
             backfills.cancel(backfill_id)
         case FailQueued(dag_id, run_id) if backfills:
             backfills.fail_if_queued(dag_id, run_id)
+        case SkipTasks(dag_id, run_id, tasks) if airflow.holding:
+            for task in tasks:
+                airflow.holding.skip(dag_id, run_id, task)
+        case FailRun(dag_id, run_id) if airflow.holding:
+            airflow.holding.fail(dag_id, run_id)
+        case SetDagPaused(dag_id, paused):
+            if_present(airflow.set_dag_paused, dag_id, paused)
     return None
 
 
@@ -100,8 +111,15 @@ def _start(airflow: Airflow, progress: Progress, outcome: Outcome) -> None:
     step, settings = outcome.step, progress.plan.effect.settings
     if outcome.run_id is None:
         interval = step.interval or Interval(step.date, step.date)
-        assert airflow.manual_runs, "Where there are backfills, they create the runs"
-        airflow.manual_runs.create(step.dag_id, interval, settings.conf or {})
+        conf = progress.plan.conf_for(step) or {}
+        until = outcome.launch.held_until if outcome.launch else None
+        if until is None:
+            airflow.create_run(step.dag_id, interval, conf)
+        elif airflow.holding:
+            airflow.holding.create(step.dag_id, interval, conf, until)
+        return
+    if step.is_missing:
+        airflow.start_new_tasks(step.dag_id, outcome.run_id)
         return
     clear = partial(airflow.clear, step.dag_id, outcome.run_id, latest=settings.latest_code)
     in_full = None if step.tasks is None else {*step.tasks} - {*step.only_failed, *step.joining}

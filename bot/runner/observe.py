@@ -26,6 +26,7 @@ from bot.workflow.inquiries import stuck
 from bot.workflow.make_plan import make_plan
 from bot.workflow.read_dag import if_present, if_shown, read_profile, run_before
 from bot.workflow.read_range import by_key, read_snapshot
+from bot.workflow.read_tasks import read_exception
 
 RECENT_BACKFILLS = 25
 
@@ -48,7 +49,8 @@ def observe(context: Context, progress: Progress, read: Read, seen: Observation)
         case Read(look=Look.REST_OF_PLAN, scope=Scope() as scope):
             fields = reader.rest_of_plan(scope)
         case _:
-            fields = {"causes": tuple(stuck(reader.deployment, read.dag_id, context.now())[1])}
+            profile = read_profile(reader.deployment, read.dag_id, context.now())
+            fields = {"causes": tuple(stuck(reader.airflow, profile))}
     before = seen.dags.get(read.dag_id, Sighting())
     sighting = replace(before, looks=before.looks | {read.look}, **fields)
     return replace(seen, dags={**seen.dags, read.dag_id: sighting})
@@ -97,6 +99,9 @@ class _Reader:
                 runs[each.id] = active.get(_run_id(each)) or self._run(each)
         return {
             "active": tuple(active.values()),
+            "unmarked": {
+                each.id: tasks for each in by_date if (tasks := self._unmarked(each, runs[each.id]))
+            },
             "neighbours": tuple(neighbours.values()),
             **self._judged([each for each in followed if each.is_followed], runs),
         }
@@ -130,7 +135,7 @@ class _Reader:
                 self.airflow, profile.dag, fresh.steps[0].date
             )
             if previous and not previous.in_flight:
-                failed = self.airflow.task_instances(self.dag_id, [previous.id], only_failed=True)
+                failed = self.airflow.task_instances(self.dag_id, [previous.id])
                 fields["previous_failed"] = has_failed(
                     previous, failed[previous.id], snapshot.may_fail
                 )
@@ -152,6 +157,15 @@ class _Reader:
     def _run(self, outcome: Outcome) -> Run | None:
         return if_present(self.airflow.run, self.dag_id, _run_id(outcome))
 
+    def _unmarked(self, outcome: Outcome, run: Run | None) -> tuple[str, ...]:
+        is_held = outcome.phase is Phase.SENT and outcome.step.marks
+        if not (is_held and run and run.in_flight and outcome.is_launched_as(run)):
+            return ()
+        instances = self.airflow.task_instances(self.dag_id, [run.id])[run.id]
+        return tuple(
+            sorted({i.task_id for i in instances if i.state != "skipped"} & {*outcome.step.marks})
+        )
+
     def _judged(self, outcomes: Sequence[Outcome], runs: dict[str, Run | None]) -> Fields:
         results = {
             each.id: self._result(each, run)
@@ -169,6 +183,13 @@ class _Reader:
         graph = self.graph if any(each.state == "skipped" for each in own) else TaskGraph(())
         verdict = judge(run, instances, graph, settings.may_fail, step.tasks)
         failed = next(iter(failures(own, settings.may_fail)), None)
+        deviations = {
+            "left_out_ran": any(
+                i.task_id in step.marks and i.state == "success" for i in instances
+            ),
+            "other_conf": (step.is_whole or step.marks)
+            and not has_conf(run, self.progress.plan.conf_for(step)),
+        }
         counter = settings.row_count_task
         counts = counter is not None and verdict is Verdict.SUCCEEDED
         counts &= step.tasks is None or counter in step.tasks
@@ -182,8 +203,9 @@ class _Reader:
                 (i.started_at for i in own if i.started_at and i.seconds), default=None
             ),
             failed_task=failed.task_id if failed else None,
+            exception=read_exception(self.airflow, self.dag_id, run, failed) if failed else None,
             log_url=self.airflow.log_url(self.dag_id, run.id, failed) if failed else None,
-            lacks_conf=step.is_whole and not has_conf(run, self.progress.plan.effect.settings.conf),
+            deviation=next((code for code, holds in deviations.items() if holds), None),
             counted=counts,
             rows=self._rows(run, counter, settings.row_count_key) if counter and counts else None,
         )

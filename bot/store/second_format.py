@@ -87,9 +87,13 @@ def _plan(old: Json) -> Json:
         "backwards": options["run_backwards"],
         "start_at": scope["start_at"],
     }
+    options = options | _picked(scope["clear"] or {}, "tasks", "pattern")
     only = scope["only"] and list(map(_key, scope["only"]))
     return {
-        "scopes": [scope | {"only": only, "notes": list(map(_recorded, scope["notes"]))}],
+        "scopes": [
+            scope
+            | {"options": options, "only": only, "notes": list(map(_recorded, scope["notes"]))}
+        ],
         "effect": {
             "deployment": scope["deployment"],
             "targets": [target],

@@ -48,10 +48,10 @@ def cancel(context: Context, principal: Principal, request_id: int, how: Cancel)
         why = remark("cancelled_by", name=principal.name)
         if request.state is State.CANCELLING:
             raise RefusalError("already_cancelling", request=request.id)
-        if not (progress.at(*IN_FLIGHT) or any(leg.batch for leg in request.legs)):
+        if not progress.has_loose_ends:
             ended = request.ended(State.CANCELLED, now, why)
             return ended, Event(Kind.CANCELLED, remark("ended"), principal.actor)
-        at_once = how is not Cancel.AFTER_BATCH
+        at_once = how is not Cancel.AFTER_BATCH or not progress.at(*IN_FLIGHT)
         at_stake = [outcome.step.key for outcome in progress.successes_at_stake if at_once]
         said, detail = remark("cancelling", at_once=at_once), {"successes_at_stake": at_stake}
         request = request.to(State.CANCELLING) if at_once else _draining(request)

@@ -8,7 +8,6 @@ from bot.policy.access import Right
 from bot.policy.principal import Principal
 from bot.remarks import Remark, remark
 from bot.requests.events import Event, Kind
-from bot.requests.outcome import IN_FLIGHT
 from bot.requests.progress import Progress
 from bot.requests.request import Approval, Request, State
 from bot.requests.review import approved
@@ -68,10 +67,14 @@ def _require_pending(request: Request) -> None:
 def _turn_down(
     tables: Tables, progress: Progress, state: State, why: Remark, by: Principal, now: datetime
 ) -> Request:
-    """One that came back for approval with runs in flight has to be cancelled in Airflow first."""
-    if progress.at(*IN_FLIGHT):
+    """One that came back for approval part way through has to be wound down in Airflow first."""
+    if progress.has_loose_ends:
         request = progress.request.to(State.CANCELLING, ending=why).moved(now)
-        event = Event(Kind.CANCELLING, remark("stopping", why=why), by.actor)
+        event = Event(
+            Kind.CANCELLING,
+            remark("stopping", why=why, queued=len(progress.queued_in_batches)),
+            by.actor,
+        )
     else:
         request = progress.request.ended(state, now, why)
         event = Event(Kind(state), remark("ended"), by.actor)

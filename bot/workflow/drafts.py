@@ -1,9 +1,10 @@
 """Previews, and what their buttons do with them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from bot.dags.profile import Profile
-from bot.parsing.intent import ClearScope, Intent, Reprocess
+from bot.parsing.intent import ClearScope, Intent, Options, Reprocess
 from bot.planning.draft import Draft
 from bot.planning.plan import Plan
 from bot.planning.scope import Scope
@@ -48,7 +49,9 @@ def remedied(context: Context, principal: Principal, draft_id: int, finding: int
     return draft(context, principal, replace(plan.scope, options=options, mend=mend))
 
 
-def retry(context: Context, principal: Principal, request_id: int) -> Draft:
+def retry(
+    context: Context, principal: Principal, request_id: int, amend: Callable[[Options], Options]
+) -> Draft:
     """A preview of what a request left undone. A run that failed is mended, not repeated."""
     require_member(context, principal, "retry", request_id)
     with context.store.reading() as tables:
@@ -59,12 +62,13 @@ def retry(context: Context, principal: Principal, request_id: int) -> Draft:
     if not (left := [each for each in progress.left if each.step.dag_id == scope.dag_id]):
         raise RefusalError("nothing_to_retry", request=request_id)
     tasks = tuple(sorted({task for each in left for task in each.step.tasks or ()}))
+    options = replace(scope.options, tasks=tasks, pattern=None) if scope.clear else scope.options
     again = Scope(
         scope.deployment,
         scope.dag_id,
         Span.covering([each.step.date for each in left]),
-        replace(scope.options, reprocess=Reprocess.FAILED),
-        clear=scope.clear and ClearScope(tasks, only_failed=scope.clear.only_failed),
+        amend(replace(options, reprocess=Reprocess.FAILED)),
+        clear=scope.clear and ClearScope(only_failed=scope.clear.only_failed),
         mend=True,
         creates=scope.creates,
         only=tuple(sorted(each.step.key for each in left)),

@@ -22,16 +22,21 @@ DAGS_AT_ONCE = 4
 
 
 def gaps(
-    context: Context, principal: Principal, dag_id: str, period: Period, env: str | None
+    context: Context,
+    principal: Principal,
+    dag_id: str,
+    period: Period,
+    env: str | None,
+    options: Options,
 ) -> Draft:
     require_member(context, principal, "gaps")
     deployment, now = context.deployment(env), context.now()
-    intent = Intent(dag_id, period, options=Options(Reprocess.FAILED), mend=True)
+    intent = Intent(dag_id, period, options=replace(options, reprocess=Reprocess.FAILED), mend=True)
     scope, profile = scope_of(deployment, intent, now)
     # What the scheduler was never meant to run is no gap.
     first = max(scope.span.first, profile.start_date or ALL_TIME.first)
     last = min(scope.span.last, profile.end_date or ALL_TIME.last)
-    if not profile.dag.schedule:
+    if not (profile.dag.schedule or scope.options.every):
         return draft(context, principal, scope, profile)
     if first > last:
         raise RefusalError("outside_dag_dates", period=str(period), dag=scope.dag_id)
@@ -47,7 +52,12 @@ def with_unknown(context: Context, principal: Principal, draft_id: int) -> Draft
 
 
 def outage(
-    context: Context, principal: Principal, tag: str, period: Period, env: str | None
+    context: Context,
+    principal: Principal,
+    tag: str,
+    period: Period,
+    env: str | None,
+    options: Options,
 ) -> Outage:
     require_member(context, principal, "gaps")
     dags = context.deployment(env).catalog.current()
@@ -59,7 +69,10 @@ def outage(
     if len(tagged) > MOST_DAGS:
         raise RefusalError("too_many_dags", count=f"{len(tagged):,}", most=MOST_DAGS)
     with ThreadPoolExecutor(DAGS_AT_ONCE) as pool:
-        looks = {name: pool.submit(gaps, context, principal, name, period, env) for name in tagged}
+        looks = {
+            name: pool.submit(gaps, context, principal, name, period, env, options)
+            for name in tagged
+        }
     drafts, problems = [], {}
     for name, look in looks.items():
         try:

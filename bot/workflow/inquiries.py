@@ -1,11 +1,14 @@
 """Looking things up: requests, their records, and why work is not moving."""
 
-from datetime import datetime
 from itertools import islice
 
+from bot.airflow import Airflow
 from bot.dags.diagnosis import Symptoms, diagnose, next_in_line
+from bot.dags.failures import Failure, grouped
 from bot.dags.forecast import Forecast
 from bot.dags.model import RunState
+from bot.dags.profile import Profile
+from bot.dags.verdict import failures
 from bot.policy.access import Right, authorize
 from bot.policy.principal import Principal
 from bot.remarks import Remark, remark
@@ -17,12 +20,14 @@ from bot.store.audit import AuditFilter
 from bot.workflow.access import require_member
 from bot.workflow.context import Context, Deployment
 from bot.workflow.make_plan import forecast_unpausing
-from bot.workflow.read_dag import find_profile, if_shown, run_before
+from bot.workflow.read_dag import find_profile, if_shown, read_profile, run_before
+from bot.workflow.read_tasks import read_exception
 from bot.workflow.refusal import RefusalError
 
 RUNS_EXAMINED = 5
 TASKS_EXAMINED = 5
 RECENT_REQUESTS = 10
+MOST_FAILURES = 5
 
 
 def progress_of(
@@ -73,29 +78,33 @@ def forecast(context: Context, principal: Principal, dag_id: str, env: str | Non
 
 
 def why_request(context: Context, principal: Principal, request_id: int) -> list[Remark]:
-    request = progress_of(context, principal, request_id, "why").request
+    progress = progress_of(context, principal, request_id, "why")
+    request, failed = progress.request, progress.failures[:MOST_FAILURES]
     if not request.is_open:
-        return [remark("has_ended", state=request.state)]
+        return [remark("has_ended", state=request.state), *failed]
     if request.state is State.PENDING:
-        return _held_by(request)
+        return [*_held_by(request), *failed]
     deployment, now = context.deployment(request.deployment), context.now()
-    causes = (cause for leg in request.legs for cause in stuck(deployment, leg.dag_id, now)[1])
-    return [*_held_by(request), *causes]
+    profiles = (read_profile(deployment, leg.dag_id, now) for leg in request.legs)
+    return [
+        *_held_by(request),
+        *failed,
+        *(c for each in profiles for c in stuck(deployment.airflow, each)),
+    ]
 
 
 def why_dag(context: Context, principal: Principal, typed: str, env: str | None) -> list[Remark]:
     require_member(context, principal, "why")
     deployment = context.deployment(env)
-    dag_id, causes = stuck(deployment, typed, context.now())
+    profile = find_profile(deployment, typed, context.now())
     with context.store.reading() as tables:
-        requests = tables.requests.open_on(deployment.name, dag_id)
+        requests = tables.requests.open_on(deployment.name, profile.dag.id)
     ours = (remark("request_held", request=r.id, why=why) for r in requests if (why := _held_by(r)))
-    return [*ours, *causes]
+    return [*ours, *stuck(deployment.airflow, profile), *_latest_failures(deployment, profile)]
 
 
-def stuck(deployment: Deployment, typed: str, now: datetime) -> tuple[str, list[Remark]]:
-    """The DAG that is meant, and what is in its way in Airflow."""
-    airflow, profile = deployment.airflow, find_profile(deployment, typed, now)
+def stuck(airflow: Airflow, profile: Profile) -> list[Remark]:
+    """What is in the DAG's way in Airflow."""
     dag = profile.dag
     active = sorted(airflow.active_runs(dag.id), key=lambda run: run.date)
     running = [run for run in active if run.state is RunState.RUNNING][:RUNS_EXAMINED]
@@ -119,7 +128,20 @@ def stuck(deployment: Deployment, typed: str, now: datetime) -> tuple[str, list[
         previous=run_before(airflow, dag, running[0].date) if running else None,
         unmet=unmet,
     )
-    return dag.id, diagnose(symptoms)
+    return diagnose(symptoms)
+
+
+def _latest_failures(deployment: Deployment, profile: Profile) -> list[Remark]:
+    """Those of the runs that have failed since the last one that did not."""
+    airflow, dag_id, latest = deployment.airflow, profile.dag.id, profile.latest
+    may_fail, found = deployment.policy.settings_for(dag_id).may_fail, []
+    instances = airflow.task_instances(dag_id, [run.id for run in latest]) if latest else {}
+    for run in (run for run in latest if not run.in_flight):
+        if not (failed := failures(instances[run.id], may_fail)):
+            break
+        exception = read_exception(airflow, dag_id, run, failed[0])
+        found.append((Failure(failed[0].task_id, exception, profile.timing.zone), run.date))
+    return [remark("lately_failed", failure=each) for each in grouped(found[::-1])[:MOST_FAILURES]]
 
 
 def _held_by(request: Request) -> list[Remark]:

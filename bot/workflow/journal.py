@@ -96,5 +96,5 @@ def _on_record(plan: Plan) -> dict[str, Any]:
     }
     data: dict[str, Any] = PLAN_JSON.dump_python(plan, mode="json", exclude=left_out)
     for holder in (data["effect"]["settings"], *data["effect"]["steps"]):
-        holder["conf"] = redact(holder["conf"])
+        holder |= {name: redact(holder[name]) for name in ("conf", "given_conf") if name in holder}
     return data

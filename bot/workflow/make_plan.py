@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
 from statistics import median
 
 from bot.airflow import Airflow, AirflowError
-from bot.dags.forecast import Forecast, forecast
-from bot.dags.model import ALL_TIME, Dependent, Link, Run, RunState
+from bot.dags.forecast import Forecast
+from bot.dags.model import Dependent, Link, Run, RunState
 from bot.dags.profile import Profile
 from bot.parsing.intent import Intent
 from bot.planning.findings import review
@@ -24,18 +23,18 @@ from bot.workflow.read_dag import (
     find_profile,
     if_shown,
     oldest_run,
+    read_forecast,
     read_profile,
     run_before,
 )
 from bot.workflow.read_range import read_snapshot
 
-# How many manual runs to look past for the scheduler's last one.
-DEEPEST_SEARCH = 2000
-
 
 def scope_of(deployment: Deployment, intent: Intent, now: datetime) -> tuple[Scope, Profile]:
     profile = find_profile(deployment, intent.dag_id, now)
-    return pin(intent, deployment.name, profile, now), profile
+    return pin(
+        intent, deployment.name, profile, deployment.policy.settings_for(profile.dag.id), now
+    ), profile
 
 
 def make_plan(
@@ -49,18 +48,28 @@ def make_plan(
     """With a `store`, it knows of the bot's other requests and of what they have run."""
     profile = profile or read_profile(deployment, scope.dag_id, now)
     with ThreadPoolExecutor() as pool:
-        surroundings = pool.submit(_read_surroundings, deployment.airflow, scope, profile, now)
+        surroundings = pool.submit(_read_surroundings, deployment.airflow, scope, profile)
         snapshot = read_snapshot(deployment, scope, profile, now, store)
     rivals, ours = _other_requests(store, scope, for_request) if store else ((), [])
     foreign = (b for b in snapshot.backfills if not b.completed and b.id not in ours)
     around = replace(surroundings.result(), rivals=rivals, foreign_backfill=next(foreign, None))
-    return review(build(scope, snapshot, deployment.policy), snapshot, around)
+    plan = build(scope, snapshot, deployment.policy)
+    return review(
+        plan, snapshot, replace(around, oldest=_oldest(deployment.airflow, plan, profile))
+    )
+
+
+def _oldest(airflow: Airflow, plan: Plan, profile: Profile) -> Run | None:
+    """The start of Airflow's history, which matters only to dates that have no run."""
+    if len(profile.latest) < HISTORY:
+        return next(reversed(profile.latest), None)
+    return oldest_run(airflow, profile.dag) if any(step.is_new for step in plan.steps) else None
 
 
 def forecast_unpausing(deployment: Deployment, dag_id: str, now: datetime) -> Forecast:
     airflow, profile = deployment.airflow, find_profile(deployment, dag_id, now)
     waiting = len(airflow.active_runs(profile.dag.id))
-    return replace(_forecast(airflow, profile, now), waiting=waiting)
+    return replace(read_forecast(airflow, profile, now), waiting=waiting)
 
 
 def _other_requests(
@@ -79,9 +88,7 @@ def _other_requests(
         return rivals, list(requests.backfill_owners(scope.deployment, scope.dag_id))
 
 
-def _read_surroundings(
-    airflow: Airflow, scope: Scope, profile: Profile, now: datetime
-) -> Surroundings:
+def _read_surroundings(airflow: Airflow, scope: Scope, profile: Profile) -> Surroundings:
     dag = profile.dag
     timed = [run for run in profile.latest if run.state is RunState.SUCCESS and run.seconds]
     with ThreadPoolExecutor() as pool:
@@ -89,14 +96,11 @@ def _read_surroundings(
         active = pool.submit(airflow.active_runs, dag.id)
         dependents = pool.submit(_dependents, airflow, profile)
         task_seconds = pool.submit(lambda: if_shown(_task_seconds, airflow, dag.id, timed))
-        oldest = pool.submit(oldest_run, airflow, dag) if len(profile.latest) == HISTORY else None
         previous = run_before(airflow, dag, scope.span.first) if profile.waits_for_past else None
     return Surroundings(
         pools=pools.result() or (),
         active=tuple(active.result()),
         previous=previous,
-        oldest=oldest.result() if oldest else next(reversed(profile.latest), None),
-        forecast=_forecast(airflow, profile, now) if dag.paused or dag.catchup else None,
         dependents=dependents.result(),
         run_seconds=median(run.seconds or 0 for run in timed) if timed else None,
         task_seconds=task_seconds.result() or 0,
@@ -123,17 +127,3 @@ def _task_seconds(airflow: Airflow, dag_id: str, timed: Sequence[Run]) -> float:
         return 0
     typical = sorted(timed, key=lambda run: run.seconds or 0)[len(timed) // 2]
     return sum(each.seconds for each in airflow.task_instances(dag_id, [typical.id])[typical.id])
-
-
-def _forecast(airflow: Airflow, profile: Profile, now: datetime) -> Forecast:
-    recent = list(profile.latest)
-    if len(recent) == HISTORY and not any(run.automated for run in recent):
-        recent = []
-        for run in islice(airflow.runs(profile.dag, ALL_TIME, newest_first=True), DEEPEST_SEARCH):
-            recent.append(run)
-            if run.automated:
-                break
-    # A partition can lie any number of ticks from the run that fills it.
-    schedule = profile.timing.schedule if profile.is_calculable else None
-    dag = replace(profile.dag, start_date=profile.start_date, end_date=profile.end_date)
-    return forecast(dag, profile.timing.zone, schedule, recent, now)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from itertools import islice
@@ -10,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from bot.airflow import Airflow, Backfills, ForbiddenError, NotFoundError
 from bot.dags.fingerprint import fingerprint
+from bot.dags.forecast import Forecast, forecast
 from bot.dags.model import ALL_TIME, Dag, Run
 from bot.dags.profile import Profile
 from bot.dags.source import inspect_source
@@ -18,6 +20,8 @@ from bot.schedule import Span
 from bot.workflow.context import Deployment
 
 HISTORY = 25
+# How many manual runs to look past for the scheduler's last one.
+DEEPEST_SEARCH = 2000
 # Runs from this long ago show a zone's offset in the other seasons.
 SEASONS = (timedelta(days=120), timedelta(days=240))
 
@@ -121,3 +125,17 @@ def _lag(backfills: Backfills, dag: Dag, date: datetime) -> timedelta:
     width = dag.next_run.end - dag.next_run.start if dag.next_run else timedelta()
     is_by_tick = width and date in backfills.dry_run(dag.id, Span(date + width, date + width))
     return width if is_by_tick else timedelta()
+
+
+def read_forecast(airflow: Airflow, profile: Profile, now: datetime) -> Forecast:
+    recent = list(profile.latest)
+    if len(recent) == HISTORY and not any(run.automated for run in recent):
+        recent = []
+        for run in islice(airflow.runs(profile.dag, ALL_TIME, newest_first=True), DEEPEST_SEARCH):
+            recent.append(run)
+            if run.automated:
+                break
+    # A partition can lie any number of ticks from the run that fills it.
+    schedule = profile.timing.schedule if profile.is_calculable else None
+    dag = replace(profile.dag, start_date=profile.start_date, end_date=profile.end_date)
+    return forecast(dag, profile.timing.zone, schedule, recent, now)

@@ -9,8 +9,10 @@ from itertools import islice
 from bot.airflow import Airflow
 from bot.dags.grid import grid_anchor, on_grid
 from bot.dags.model import ALL_TIME, Run
+from bot.dags.periods import following
 from bot.dags.profile import Profile
 from bot.dags.timing import ZoneOrigin, read_rule
+from bot.planning.picking import choose
 from bot.planning.planner import calculate, is_confirmed
 from bot.planning.scope import Scope
 from bot.planning.snapshot import Snapshot
@@ -18,7 +20,7 @@ from bot.remarks import remark
 from bot.schedule import Span, count_runs, runs_in
 from bot.store.database import Store
 from bot.workflow.context import Deployment
-from bot.workflow.read_dag import nearest_runs
+from bot.workflow.read_dag import nearest_runs, read_forecast
 from bot.workflow.read_tasks import with_tasks
 from bot.workflow.refusal import RefusalError
 
@@ -31,14 +33,27 @@ DRY_RUN_PAGE = 1000
 def read_snapshot(
     deployment: Deployment, scope: Scope, profile: Profile, now: datetime, store: Store | None
 ) -> Snapshot:
-    airflow, dag, limit = deployment.airflow, profile.dag, deployment.policy.max_runs
+    airflow, limit = deployment.airflow, deployment.policy.max_runs
+    forecast = (
+        read_forecast(airflow, profile, now) if profile.dag.paused or profile.dag.catchup else None
+    )
+    if scope.options.every:
+        profile = following(profile, scope.options.every)
+    dag, settings = profile.dag, deployment.policy.settings_for(profile.dag.id)
+    found = Snapshot(
+        profile,
+        now,
+        choice=choose(scope, profile, settings),
+        may_fail=settings.may_fail,
+        forecast=forecast,
+    )
     takes_any_run, is_scheduled = bool(scope.clear or scope.mend), dag.schedule and not scope.clear
     if not (takes_any_run or is_scheduled):
-        return Snapshot(profile, now)
+        return found
     anchor, span = None, scope.span
     if is_scheduled:
         _require_calculable(profile)
-        anchor = _anchor(airflow, profile, span)
+        anchor = None if scope.options.every else _anchor(airflow, profile, span)
         span = on_grid(span, profile.timing.schedule, anchor)
         if (expected := _count(airflow, profile, span, now)) > limit:
             about = "" if profile.timing.schedule else "about "
@@ -50,14 +65,16 @@ def read_snapshot(
         listed = pool.submit(
             lambda: _dry_run(airflow, profile, span, now) if is_scheduled else None
         )
+        failed = pool.submit(
+            lambda: {} if scope.clear else airflow.failed_instances(dag.id, scope.span)
+        )
         most = None if is_scheduled else limit + 1
         runs = list(islice(airflow.runs(dag, scope.span), most))
         if takes_any_run:
             runs += islice(airflow.undated_runs(dag.id, scope.span), limit + 1)
         if most and len(runs) > limit:
             raise _too_many(f"more than {limit:,}", limit)
-        may_fail = deployment.policy.settings_for(dag.id).may_fail
-        found = Snapshot(profile, now, by_key(runs), may_fail=may_fail, anchor=anchor)
+        found = replace(found, existing=by_key(runs), instances=failed.result(), anchor=anchor)
         found = with_tasks(airflow, scope, replace(found, backfills=backfills.result()))
     if (count := len(listed.result() or ())) > limit:
         raise _too_many(f"{count:,}", limit)
@@ -104,7 +121,7 @@ def _count(airflow: Airflow, profile: Profile, span: Span, now: datetime) -> int
 def _dry_run(
     airflow: Airflow, profile: Profile, span: Span, now: datetime
 ) -> dict[datetime, str | None] | None:
-    if airflow.backfills is None:
+    if airflow.backfills is None or not profile.abilities.native_backfills:
         return None
     past = Span(span.first, min(span.last, now - profile.timing.lag))
     if past.first > past.last or not profile.dag.backfillable:

@@ -2,57 +2,84 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
-from bot.airflow import Airflow
+from bot import wording
+from bot.airflow import Airflow, AirflowError
 from bot.dags.model import Run, TaskInstance
-from bot.dags.task_names import tasks_meant
 from bot.parsing.intent import Reprocess
 from bot.planning.picking import Pick, pick
 from bot.planning.scope import Scope
 from bot.planning.snapshot import Snapshot
+from bot.secrets import scrub
 
 INSTANCES_PER_CALL = 2000
 RUNS_PER_CALL = 400
 CALLS_AT_ONCE = 2
+LONGEST_EXCEPTION = 200
 
 
 def with_tasks(airflow: Airflow, scope: Scope, snapshot: Snapshot) -> Snapshot:
-    """Failed instances show which runs have failed. Only those to take apart are read whole."""
-    profile, clear = snapshot.profile, scope.clear
-    named = tasks_meant(clear.tasks, clear.pattern, profile.tasks) if clear else set()
-    ended = [run for run in snapshot.existing.values() if not run.in_flight]
-    runs = [run for run in ended if not scope.leaves_out(run.key, run.date)]
-    read = partial(_instances, airflow, profile.dag.id, len(profile.tasks))
-    if not clear:
-        snapshot = replace(snapshot, instances=read(ended, only_failed=True))
-        reruns = scope.options.reprocess is not Reprocess.NONE
-        runs = [r for r in runs if reruns and (snapshot.has_failed(r) or r.key in scope.redo)]
-    snapshot = replace(snapshot, instances=snapshot.instances | read(runs, only_failed=False))
-    reach: dict[str, set[str]] = {}
-    # Runs that have the same tasks and the same pick have the same answer.
-    answers: dict[tuple[Pick, frozenset[str]], set[str]] = {}
+    """The snapshot has the failed instances. Runs that are to be taken apart are read whole."""
+    choice, dag_id = snapshot.choice, snapshot.profile.dag.id
+    ended = (run for run in snapshot.existing.values() if not run.in_flight)
+    asked = [run for run in ended if not scope.leaves_out(run.key, run.date)]
+    # Failed instances are found by logical date, and do not show a task that is absent.
+    needs_all = snapshot.profile.dag.partitioned or (scope.mend and choice.named)
+    unsure = {run.id: run for run in asked if needs_all or not run.logical_date}
+    snapshot = _with_instances(airflow, snapshot, list(unsure.values()))
+    runs = [run for run in asked if _is_taken_apart(scope, snapshot, run)]
+    snapshot = _with_instances(airflow, snapshot, [run for run in runs if run.id not in unsure])
+
+    @cache
+    def widened(picked: Pick, present: frozenset[str]) -> frozenset[str]:
+        """Runs that have the same tasks and the same pick have the same answer."""
+        return frozenset(_reach(airflow, dag_id, run, picked, present))
+
+    reach, spared = {}, set[str]()
     for run in runs:
-        if picked := pick(scope, snapshot, run, named):
-            question = picked, frozenset(each.task_id for each in snapshot.instances_of(run))
-            if question not in answers:
-                answers[question] = _reach(airflow, profile.dag.id, run, *question)
-            is_retry = named and scope.mends(run.key)
-            reach[run.id] = answers[question] & named if is_retry else answers[question]
-    return replace(snapshot, reach=reach)
+        if picked := pick(scope, snapshot, run):
+            present = frozenset(each.task_id for each in snapshot.instances_of(run))
+            tasks = widened(picked, present)
+            tasks &= picked.within or tasks
+            kept = choice.kept_in(snapshot.instances_of(run)) & tasks
+            spared |= kept
+            reach[run.id] = set(
+                widened(Pick(tasks - kept), present) if kept or picked.within else tasks
+            )
+    return replace(snapshot, reach=reach, spared=spared)
 
 
-def _instances(
-    airflow: Airflow, dag_id: str, tasks: int, runs: Sequence[Run], *, only_failed: bool
-) -> dict[str, list[TaskInstance]]:
-    size = min(
-        RUNS_PER_CALL, max(2, (5 if only_failed else 1) * INSTANCES_PER_CALL // max(tasks, 1))
-    )
+def read_exception(airflow: Airflow, dag_id: str, run: Run, failed: TaskInstance) -> str | None:
+    """None if the log cannot be had. That is never worth holding anything up for."""
+    with suppress(AirflowError):
+        if failed.state == "failed" and (text := airflow.exception(dag_id, run.id, failed)):
+            return wording.shorten(" ".join(scrub(text, run.conf).split()), LONGEST_EXCEPTION)
+    return None
+
+
+def _is_taken_apart(scope: Scope, snapshot: Snapshot, run: Run) -> bool:
+    reprocess, choice = scope.options.reprocess, snapshot.choice
+    if scope.clear or run.key in scope.redo:
+        return True
+    if scope.mend and choice.named:
+        return snapshot.lacks_named_task(run)
+    if snapshot.has_failed(run):
+        return reprocess is not Reprocess.NONE
+    is_choosy = choice.named or choice.skipped or choice.never_rerun
+    return bool(is_choosy) and reprocess is Reprocess.COMPLETED
+
+
+def _with_instances(airflow: Airflow, snapshot: Snapshot, runs: Sequence[Run]) -> Snapshot:
+    profile = snapshot.profile
+    size = min(RUNS_PER_CALL, max(2, INSTANCES_PER_CALL // max(len(profile.tasks), 1)))
     groups = ([run.id for run in runs[at : at + size]] for at in range(0, len(runs), size))
     with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
-        found = pool.map(partial(airflow.task_instances, dag_id, only_failed=only_failed), groups)
-        return {run_id: each for by_run in found for run_id, each in by_run.items()}
+        found = pool.map(partial(airflow.task_instances, profile.dag.id), groups)
+        read = {run_id: each for by_run in found for run_id, each in by_run.items()}
+    return replace(snapshot, instances=snapshot.instances | read)
 
 
 def _reach(

@@ -72,9 +72,9 @@ def test_runs_are_created_once_and_a_cancel_fails_those_that_are_queued(lab, tea
     dag.order(hold="*")
     first, last = day("2026-01-01"), day("2026-01-02")
     if lab.major == 2:
-        lab.api.manual_runs.create(dag.id, Interval(first, last), {"a": 1})
+        lab.api.create_run(dag.id, Interval(first, last), {"a": 1})
         with pytest.raises(RefusedError):
-            lab.api.manual_runs.create(dag.id, Interval(first, last), {})
+            lab.api.create_run(dag.id, Interval(first, last), {})
         assert [(r.interval, r.conf) for r in runs(lab, dag)] == [((first, last), {"a": 1})]
         return
     backfills, options = lab.api.backfills, Options(Reprocess.NONE, max_active_runs=1)

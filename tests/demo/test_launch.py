@@ -28,7 +28,7 @@ def test_a_taken_port_is_named(tmp_path):
 
 
 def test_an_unknown_version_is_refused_before_anything_is_written(tmp_path):
-    assert "Choose from 2.11.2" in refusal(tmp_path, version="1.10")
+    assert "Choose from 2.9.3" in refusal(tmp_path, version="1.10")
     assert list(tmp_path.iterdir()) == []
 
 

@@ -110,7 +110,6 @@ def test_a_quoted_reason_may_name_an_option_and_come_first():
         (f"{HEAD} --run-backwards=false", "takes no value"),
         (f"{HEAD} --env a --env b", "given twice"),
         (f"{HEAD} --run-on-latest-version --no-run-on-latest-version", "contradict"),
-        (f"{HEAD} --task load", "use `clear"),
         (f"{HEAD} --dry-run", "`preview`"),
         ("sales_etl --from-date 2026-03-01", "DAG and its dates first"),
         (f"{HEAD} --reason {'x' * 501}", "at most 500"),
@@ -124,19 +123,31 @@ def test_refusals(text, cause):
 
 
 @pytest.mark.parametrize(
-    ("options", "scope"),
+    ("words", "scope"),
     [
         ("", ClearScope()),
-        ("--task a, B --task c,a --past", ClearScope(("a", "B", "c"), past=True)),
-        (r"--task-regex '^load_\d{2}.*' --future", ClearScope((), r"^load_\d{2}.*", future=True)),
+        ("--past --future", ClearScope(past=True, future=True)),
         (
-            "--task a --upstream --downstream --only-failed",
-            ClearScope(("a",), upstream=True, downstream=True, only_failed=True),
+            "--upstream --downstream --only-failed",
+            ClearScope(upstream=True, downstream=True, only_failed=True),
         ),
     ],
 )
-def test_clear_scopes(options, scope):
-    assert parse_intent(f"{HEAD} {options}", clear=True) == replace(PLAIN, clear=scope)
+def test_clear_scopes(words, scope):
+    assert parse_intent(f"{HEAD} {words}", clear=True) == replace(PLAIN, clear=scope)
+
+
+@pytest.mark.parametrize("clear", [True, False])
+@pytest.mark.parametrize(
+    ("words", "options"),
+    [
+        ("--task a, B --task c,a", Options(tasks=("a", "B", "c"))),
+        (r"--task-regex '^load_\d{2}.*'", Options(pattern=r"^load_\d{2}.*")),
+        ("--Skip-Tasks mail,page --unpause", Options(skip_tasks=("mail", "page"), unpause=True)),
+    ],
+)
+def test_tasks_are_chosen_alike_for_a_run_and_a_clear(words, options, clear):
+    assert parse_intent(f"{HEAD} {words}", clear=clear).options == options
 
 
 @pytest.mark.parametrize(

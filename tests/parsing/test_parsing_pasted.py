@@ -71,11 +71,16 @@ HONOURED = [
     (V3, ["""--dag-run-conf='{"a": 1}'"""], {"options": Options(conf={"a": 1})}),
     (V3, ["--run-on-latest-version"], {"options": Options(latest_version=True)}),
     (V3, ["--no-run-on-latest-version"], {"options": Options(latest_version=False)}),
-    (CLEAR, ["-t '^a|b'", "--task-regex ^a|b"], {"clear": ClearScope(pattern="^a|b")}),
+    (
+        CLEAR,
+        ["-t '^a|b'", "--task-regex ^a|b"],
+        {"clear": ClearScope(), "options": Options(pattern="^a|b")},
+    ),
+    (V2, ["-t ^a", "--task-regex ^a"], {"options": Options(pattern="^a")}),
     (CLEAR, ["-u", "--upstream"], {"clear": ClearScope(upstream=True)}),
     (CLEAR, ["-d", "--downstream"], {"clear": ClearScope(downstream=True)}),
     (CLEAR, ["-f", "--only-failed"], {"clear": ClearScope(only_failed=True)}),
-    (CLEAR, ["-dt a"], {"clear": ClearScope(pattern="a", downstream=True)}),
+    (CLEAR, ["-dt a"], {"clear": ClearScope(downstream=True), "options": Options(pattern="a")}),
 ]
 NOTED = [
     (V2, ["--reset-dagruns"], "--reset-dagruns", Options(Reprocess.COMPLETED)),
@@ -102,7 +107,6 @@ NOTED = [
     ),
 ]
 REFUSED = [
-    (V2, ["-t load", "--task-regex load"], "use `clear"),
     (V2, ["-i", "--ignore-dependencies"], "waits for upstream"),
     (V2, ["-m", "--mark-success", "-ym"], "never ran"),
     (V2, ["--pool small"], "--max-active-runs"),

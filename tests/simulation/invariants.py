@@ -19,6 +19,7 @@ class Launch:
     request: int
     step: object
     source: str
+    skipped: tuple
     # The task instances that had succeeded, and those that have run since.
     succeeded: set
     executed: set
@@ -41,6 +42,8 @@ class Referee:
         self._sources, self._approved_code = {}, defaultdict(list)
         self._planned, self._ran_other_code = defaultdict(dict), set()
         self._held, self._judged, self._seen = set(), set(), {}
+        self._was_paused = {dag.id: dag.paused for dag in self._scheduler.dags.values()}
+        self.paused_by_people = set()
 
     def check_requests(self):
         self._succeeded.clear()
@@ -60,11 +63,12 @@ class Referee:
         endings = Counter(entry.request for entry in events if entry.kind in ENDINGS)
         assert endings == Counter(self._seen.keys()), "5: an ending is off the record"
         assert not [e for e in events if e.detail["code"] == "crashed"], "8: the runner crashed"
-        assert not [e for e in events if e.actor.id == "airflow"], (
-            "8: its own act taken for another's"
-        )
+        theirs = [e for e in events if e.actor.id == "airflow"]
+        assert self.paused_by_people or not theirs, "8: its own act taken for another's"
         for dag in self._scheduler.dags.values():
             assert not [b for b in dag.backfills if b.paused and not b.completed], "8: left paused"
+            is_as_found = dag.paused == self._was_paused[dag.id]
+            assert is_as_found or dag.id in self.paused_by_people, "8: a DAG was left unpaused"
         shown = [
             *(world.card(number) for number in self._seen),
             *(run.note for run in self._runs()),
@@ -126,9 +130,8 @@ class Referee:
         if old_conf is not None:
             assert step.conf == old_conf, "8: its conf is not the one that was shown"
         source = self._sources[request.id, request.review.plan_id][dag.id]
-        self._launches[id(run)] = Launch(
-            request.id, step, source, self._succeeded.get(id(run), ()), set()
-        )
+        skipped, done = progress.plan.scopes[0].options.skip_tasks, self._succeeded.get(id(run), ())
+        self._launches[id(run)] = Launch(request.id, step, source, skipped, done, set())
 
     def _started(self, dag, run):
         if launch := self._launches.get(id(run)):
@@ -147,6 +150,8 @@ class Referee:
             assert step.is_whole or task in step.tasks, f"1: {task} is not in the Plan"
         is_new = id(instance) not in launch.succeeded
         assert is_new or step.repeats_all or task in step.repeats, f"8: {task} repeated"
+        assert is_new or task != self._world.never_rerun, f"8: {task} is never to be rerun"
+        assert task not in launch.skipped, f"1: {task} was to be skipped"
 
     def _check(self, progress):
         request, review = progress.request, progress.request.review
@@ -164,7 +169,7 @@ class Referee:
             self._check_success(progress)
 
     def _check_success(self, progress):
-        number, conf = progress.request.id, progress.plan.effect.settings.conf
+        number = progress.request.id
         assert number not in self._ran_other_code, "2: a success, with code that was not approved"
         worked = False
         for step in self._planned[number].values():
@@ -179,7 +184,8 @@ class Referee:
             assert all(i.state in ("success", "skipped") for i in own), (
                 f"6: {run.id} did not succeed"
             )
-            assert not conf or run.conf == conf, f"6: {run.id} ran without the conf"
+            conf = progress.plan.conf_for(step) or {}
+            assert conf.items() <= run.conf.items(), f"6: {run.id} ran without the conf"
             ran = {each.task_id for each in own if each.state == "success"}
             worked |= bool(ran - {"gate", "wait"}) or len(ran) == len(own)
         launched = any(request == number for request, _ in self._times_launched)

@@ -27,7 +27,8 @@ POLICIES = (
     "canary_above = 2\nbreaker = 2",
     "approvals_to_rerun_successes = 2",
 )
-WRITES = ("create", "clear", "set_paused", "cancel", "fail_if_queued")
+LAUNCHES = ("create", "create_run", "clear", "start_new_tasks")
+WRITES = (*LAUNCHES, "set_paused", "cancel", "fail_if_queued", "skip", "fail", "set_dag_paused")
 THREADED = (
     "workflow.make_plan",
     "workflow.read_dag",
@@ -72,7 +73,7 @@ class Network:
 
     def __getattr__(self, name):
         member = getattr(self._target, name)
-        if member and name in ("backfills", "manual_runs"):
+        if member and name in ("backfills", "holding"):
             return Network(member, self._world)
         if not callable(member) or name == "log_url":
             return member
@@ -88,10 +89,17 @@ class World(Team):
         self.in_turn = None
         self.dags = [self._new_dag()]
         self.dags.append(self._new_dag(senses=self.dags[0] if self.dice.random() < 0.3 else None))
+        self.never_rerun = self.dice.choice([None, None, None, "t0", "t1"])
         self.referee = Referee(self)
 
     def start(self):
-        return super().start(self.policy)
+        settings = "every = '@daily'\nconf = { day = '{{ ds }}' }"
+        sections = [
+            f"[dags.{dag}]\nnever_rerun = '{self.never_rerun or 'none'}'\n"
+            + ("" if dag.row.schedule else settings)
+            for dag in self.dags
+        ]
+        return super().start("\n".join([self.policy, *sections]))
 
     def play(self):
         while not self._open() and self.dice.random() < 0.9:
@@ -131,7 +139,7 @@ class World(Team):
             self.in_turn = number
         result = None
         if fault not in ("refused", "lost call", "killed"):
-            with self.referee.watching(number if name in ("create", "clear") else None):
+            with self.referee.watching(number if name in LAUNCHES else None):
                 result = method(*arguments, **keywords)
         if fault in ("killed", "killed after"):
             raise Killed
@@ -167,12 +175,14 @@ class World(Team):
             ]
         )
         lines += [f"sensor('wait', external_dag_id='{senses}') >> t0"] if senses else []
-        dag = self.lab.dag("\n".join(lines))
+        schedule = self.dice.choice(["'0 0 * * *'"] * 7 + [None])
+        dag = self.lab.dag("\n".join(lines), schedule=schedule)
         self._give_orders(dag)
         for date in DAYS:
             if self.dice.random() < 0.5 and (not senses or senses.states().get(date) == "success"):
                 dag.run(date, self.dice.choice([None, None, {"region": "eu"}]))
         self._give_orders(dag)
+        dag.set_paused(self.dice.random() < 0.2)
         return dag
 
     def _give_orders(self, dag):
@@ -184,7 +194,7 @@ class World(Team):
     def _ask(self):
         dice, dag = self.dice, self.dice.choice(self.dags)
         dates = " ".join(sorted(dice.choices(DAYS, k=2)) if dice.random() < 0.5 else DAYS[::5])
-        task = dice.choice(list(dag.row.parsed.operators))
+        task, other = dice.choices(list(dag.row.parsed.operators), k=2)
         conf = f'--dag-run-conf {{"region": "{dice.choice(["us", "eu"])}", "token": "{SECRET}"}}'
         pace = dice.choice(["", "--max-active-runs 1", "--max-active-runs 1 --run-backwards"])
         reprocess = f"--reprocess-behavior {dice.choice(['none', 'failed', 'completed'])}"
@@ -198,11 +208,12 @@ class World(Team):
                 None,
             ]
         )
+        choice = dice.choice(["", "", "", f"--task {task}", f"--skip-task {other}"])
         if command:
-            self.say(f"{command} --reason password: {SECRET}")
+            self.say(f"{command} {choice} --unpause --reason password: {SECRET}")
         else:
             with suppress(UserError):
-                self._ask_for_both(f"{dates} {reprocess}")
+                self._ask_for_both(f"{dates} {reprocess} --unpause")
 
     def _ask_for_both(self, words):
         """One request, in which each run of the second DAG follows that of the first."""
@@ -243,6 +254,9 @@ class World(Team):
     def _meddle(self):
         dag, date = self.dice.choice(self.dags), self.dice.choice(DAYS)
         self._give_orders(dag)
+        if self.dice.random() < 0.1:
+            self.referee.paused_by_people.add(dag.id)
+            dag.set_paused(not dag.row.paused)
         if dag.row.run_on(day(date)) is None and not self.referee.is_being_sent(dag.id):
             dag.trigger(date, self.dice.choice([None, {"region": "ap"}]))
 
@@ -267,6 +281,7 @@ class World(Team):
                         self.say(f"resume {request.id}", "approver")
             if round_ % 10 == 9:
                 self._fail_waiting_sensors()
+                self._unpause_for_others()
             self._go_on(15)
         raise AssertionError(f"Never ended: {[self.card(each.id) for each in self._open()]}")
 
@@ -275,6 +290,11 @@ class World(Team):
             for sensor in run.of("wait"):
                 if sensor.state == "running":
                     sensor.state = "failed"
+
+    def _unpause_for_others(self):
+        for dag in self.dags:
+            if dag.id in self.referee.paused_by_people:
+                dag.set_paused(False)
 
     def _open(self):
         with self.context.store.reading() as tables:

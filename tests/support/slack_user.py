@@ -120,13 +120,16 @@ class SlackUser:
         match block["element"]:
             case {"type": "external_select"}:
                 value = _choose(self._search(block, value), value)
-            case {"type": "checkboxes", "options": options}:
+            case {"type": "checkboxes" | "multi_static_select", "options": options}:
                 value = [_choose(options, each) for each in value]
             case {"options": options}:
                 value = _choose(options, value)
             case _:
                 value = str(value)
         self._entered[modal["id"], block["block_id"]] = value
+        if block.get("dispatch_action"):
+            action = block["element"] | {"selected_option": value}
+            self._post("click", on=modal["id"], block_id=block["block_id"], button=action)
 
     def submit(self, fields=None):
         """Fill in `fields` and submit. Returns the errors shown, by block id, if any."""

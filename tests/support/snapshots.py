@@ -11,15 +11,16 @@ from bot.dags.source import SourceFacts
 from bot.dags.timing import Timing, ZoneOrigin
 from bot.parsing import parse_intent
 from bot.planning.findings import review
+from bot.planning.picking import choose
 from bot.planning.planner import build
 from bot.planning.scope import pin
 from bot.planning.snapshot import Snapshot, Surroundings
-from bot.policy.rules import Policy
+from bot.policy.rules import DagSettings, Policy
 from bot.schedule import Timetable, parse_schedule
 from bot.views.text import plan_text
 
 NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)
-AIRFLOW_3 = Abilities("3.3.2", *[True] * 7)
+AIRFLOW_3 = Abilities("3.3.2", *[True] * 8)
 AIRFLOW_2 = Abilities("2.11.2")
 
 
@@ -42,11 +43,12 @@ def profile(rule="@daily", zone="UTC", kind="interval", **fields):
 
 
 def plan(words, profile, runs=(), surroundings=None, **fields):
-    scope = pin(
-        parse_intent(words if words.startswith("airflow") else f"d {words}"), "prod", profile, NOW
-    )
+    intent = parse_intent(words if words.startswith("airflow") else f"d {words}")
+    scope = pin(intent, "prod", profile, DagSettings(), NOW)
     existing = {run.key: run for run in runs}
-    snapshot = Snapshot(profile, NOW, existing, **fields)
+    snapshot = Snapshot(
+        profile, NOW, existing, choice=choose(scope, profile, DagSettings()), **fields
+    )
     return review(build(scope, snapshot, Policy()), snapshot, surroundings or Surroundings())
 
 

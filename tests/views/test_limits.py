@@ -194,6 +194,7 @@ def test_slack_accepts_the_home_tab_and_the_forms():
         (request_lists.home_view(Overview([], [], [], {})), block_kit.Home),
         (request_lists.closed_home_view(HOSTILE), block_kit.Home),
         (forms.backfill_form(""), block_kit.Modal),
+        (forms.backfill_form("", "key", [f"g.{'t' * n}" for n in range(250)]), block_kit.Modal),
         (forms.reason_form(HOSTILE, HOSTILE, "[]"), block_kit.Modal),
     ]
     for view, kind in views:

@@ -10,7 +10,7 @@ from bot.workflow import decisions, freezes
 from tests.support import samples
 from tests.support.samples import APPROVER, NOW, POLICY, REQUESTER
 
-BLOCKED = (Finding(Level.BLOCK, remark("dag_paused", dag="d", forecast=False)),)
+BLOCKED = (Finding(Level.BLOCK, remark("dag_paused", dag="d", forecast=False, offer=False)),)
 
 
 def events(context):

@@ -109,6 +109,12 @@ class StaticSelect(Box):
     initial_option: Option | None = None
 
 
+class MultiStaticSelect(Box):
+    type: Literal["multi_static_select"]
+    options: list[Option] = Field(min_length=1, max_length=100)
+    initial_options: list[Option] | None = Field(None, min_length=1)
+
+
 class RadioButtons(Control):
     type: Literal["radio_buttons"]
     options: list[Choice] = Field(min_length=1, max_length=10)
@@ -173,12 +179,14 @@ class Input(Block):
     label: Plain = Field(max_length=2000)
     hint: Plain | None = Field(None, max_length=2000)
     optional: bool = False
+    dispatch_action: bool = False
     element: (
         TextInput
         | NumberInput
         | DatePicker
         | ExternalSelect
         | StaticSelect
+        | MultiStaticSelect
         | RadioButtons
         | Checkboxes
     ) = Field(discriminator="type")

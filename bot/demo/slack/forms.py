@@ -13,6 +13,7 @@ KEYS = {
     "datepicker": ("selected_date", "initial_date"),
     "external_select": ("selected_option", "initial_option"),
     "static_select": ("selected_option", "initial_option"),
+    "multi_static_select": ("selected_options", "initial_options"),
     "radio_buttons": ("selected_option", "initial_option"),
     "checkboxes": ("selected_options", "initial_options"),
 }

@@ -4,7 +4,9 @@ import json
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -37,7 +39,8 @@ class Submission:
 
     def __init__(self, view: dict[str, Any]) -> None:
         self.errors: dict[str, str] = {}
-        self._values = {name: block[forms.FIELD] for name, block in view["state"]["values"].items()}
+        blocks = view["state"]["values"].items()
+        self._values = {name.partition(":")[0]: block[forms.FIELD] for name, block in blocks}
 
     def text(self, name: str) -> str:
         field = self._values[name]
@@ -47,7 +50,8 @@ class Submission:
         ).strip()
 
     def ticked(self, name: str) -> list[str]:
-        return [option["value"] for option in self._values[name].get("selected_options") or ()]
+        chosen = self._values.get(name, {}).get("selected_options") or ()
+        return [option["value"] for option in chosen]
 
     def read(self, name: str, parse: Callable[[str], T], *, required: bool = False) -> T | None:
         try:
@@ -71,6 +75,15 @@ def register(app: App, dispatcher: Dispatcher, client: WebClient) -> None:
             ]
         )
         ack(options=[] if may_not else list(islice(options, forms.MOST_OPTIONS)))
+
+    @app.action(forms.FIELD)
+    def on_dag_chosen(ack: Ack, body: dict[str, Any], action: dict[str, Any]) -> None:
+        ack()
+        user, view = body["user"], body["view"]
+        if chosen := action.get("selected_option"):
+            command = Command(partial(_offer_tasks, view), lane=Lane.FORMS)
+            reply = Reply(client, user["id"], view["private_metadata"] or None)
+            dispatcher.take(command, chosen["value"], reply, user.get("team_id"))
 
     @app.view(forms.BACKFILL_FORM)
     def on_form(ack: Ack, body: dict[str, Any], view: dict[str, Any]) -> None:
@@ -118,6 +131,16 @@ def open_form(call: Call) -> None:
             deployment.catalog.current()  # If Airflow is down, say so, since the search cannot.
 
 
+def _offer_tasks(view: dict[str, Any], call: Call) -> None:
+    require_member(call.context, call.principal, "form")
+    env, dag_id = _dag_of(call.context, call.text)
+    tasks = [task.id for task in call.context.deployment(env).airflow.tasks(dag_id)]
+    # The form may have been submitted or closed meanwhile.
+    with suppress(*SLACK_FAILURES):
+        form = forms.backfill_form(view["private_metadata"], call.text, tasks)
+        call.reply.client.views_update(view_id=view["id"], view=form)
+
+
 def open_reason_form(call: Call) -> None:
     draft_id, summary, reason = json.loads(call.text)
     view = forms.reason_form(summary, reason, json.dumps([draft_id, call.reply.response_url]))
@@ -144,16 +167,23 @@ def _read_form(form: Submission) -> Intent:
         canary="no_canary" not in form.ticked("switches"),
         window=form.read("window", parse_window),
         conf=form.read("conf", parse_conf),
+        tasks=tuple(form.ticked("tasks")),
+        skip_tasks=tuple(form.ticked("skip_tasks")),
     )
     period = form.read("first", lambda _: parse_period(f"{first} to {last}"))
     return Intent(form.text("dag"), period or parse_period("today"), options=options)
 
 
 def _with_dag(context: Context, intent: Intent) -> Intent:
+    env, dag_id = _dag_of(context, intent.dag_id)
+    return replace(intent, dag_id=dag_id, env=env)
+
+
+def _dag_of(context: Context, key: str) -> tuple[str, str]:
     for name, deployment in context.deployments.items():
         for dag in deployment.catalog.at_hand():
-            if forms.dag_key(name, dag.id) == intent.dag_id:
-                return replace(intent, dag_id=dag.id, env=name)
+            if forms.dag_key(name, dag.id) == key:
+                return name, dag.id
     raise UserError("That DAG is no longer in Airflow's list. Open the form again.")
 
 

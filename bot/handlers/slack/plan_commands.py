@@ -1,12 +1,22 @@
 """Commands that make a Plan, and the buttons on its preview."""
 
+from functools import partial
+
 from bot.errors import UserError
 from bot.handlers.slack.arguments import number_and_rest, without_csv_flag
 from bot.handlers.slack.dispatcher import Call, Command, Lane
 from bot.handlers.slack.people import Recency
-from bot.parsing import Grammar, Takes, parse_intent, read_words
+from bot.parsing import (
+    TASK_ALIASES,
+    TASK_FLAGS,
+    Grammar,
+    Takes,
+    parse_intent,
+    read_words,
+    with_task_flags,
+)
 from bot.parsing.dates import parse_period
-from bot.parsing.intent import Intent
+from bot.parsing.intent import Intent, Options
 from bot.planning.draft import Draft
 from bot.requests.progress import Progress
 from bot.requests.request import State
@@ -18,8 +28,8 @@ from bot.views.slack.preview import preview_message
 from bot.workflow import drafts, filing, gaps
 from bot.workflow.journal import checked_reason
 
-GAPS = Grammar({"--tag": Takes.WORD, "--env": Takes.WORD, "--reason": Takes.PHRASE})
-RETRY = Grammar({"--reason": Takes.PHRASE})
+RETRY = Grammar({"--reason": Takes.PHRASE, **TASK_FLAGS}, TASK_ALIASES)
+GAPS = Grammar({"--tag": Takes.WORD, "--env": Takes.WORD, **RETRY.flags}, TASK_ALIASES)
 USUAL_GAPS_RANGE = "last 30 days"
 
 
@@ -57,7 +67,9 @@ def retry(call: Call) -> Message:
         raise UserError(
             f"Give just the number, or `retry {number} --reason TEXT` to file it at once."
         )
-    draft = drafts.retry(call.context, call.principal, number)
+    draft = drafts.retry(
+        call.context, call.principal, number, partial(with_task_flags, words=words)
+    )
     if reason := words.get("--reason"):
         return _file(call, draft, reason)
     return preview_message(draft, f"Retry of request {number}")
@@ -71,10 +83,11 @@ def find_gaps(call: Call) -> Message:
             "Name a DAG or a tag: `/backfill gaps DAG [RANGE]` or `/backfill gaps --tag T [RANGE]`."
         )
     period = parse_period(" ".join(words.positional[0 if tag else 1 :]) or USUAL_GAPS_RANGE)
+    options = with_task_flags(Options(), words)
     if tag is None:
-        draft = gaps.gaps(call.context, call.principal, words.positional[0], period, env)
+        draft = gaps.gaps(call.context, call.principal, words.positional[0], period, env, options)
         return _file(call, draft, reason) if reason else gaps_message(draft)
-    outage = gaps.outage(call.context, call.principal, tag, period, env)
+    outage = gaps.outage(call.context, call.principal, tag, period, env, options)
     if reason and outage.fileable:
         return _file_all(call, [draft.id for draft in outage.fileable], reason)
     return outage_message(outage)

@@ -80,6 +80,7 @@ def _bolt(dispatcher: Dispatcher, client: WebClient) -> App:
         os.environ.pop(name, None)
     # Listeners only hand work to the dispatcher, so they need no threads of their own.
     app = App(client=client, process_before_response=True, token_verification_enabled=False)
-    for listeners in (commands, modals, mentions):
+    # The first listener that matches is used, and that of the commands takes any action.
+    for listeners in (modals, commands, mentions):
         listeners.register(app, dispatcher, client)
     return app

@@ -1,14 +1,32 @@
 """What could go wrong with a Plan. `views.text.findings` has the words for each code."""
 
 from bot.planning.estimate import estimate
-from bot.planning.findings import clocks, code, confs, coverage, load, manual, readiness, reruns
+from bot.planning.findings import (
+    clocks,
+    code,
+    confs,
+    coverage,
+    load,
+    manual,
+    readiness,
+    reruns,
+    tasks,
+)
 from bot.planning.findings.case import Case
 from bot.planning.plan import Level, Plan
 from bot.planning.snapshot import Snapshot, Surroundings
 
-ALWAYS = (*readiness.OBSTACLES, *coverage.CHECKS, *clocks.CHECKS, reruns.stranded)
+ALWAYS = (
+    *readiness.OBSTACLES,
+    *coverage.CHECKS,
+    *clocks.CHECKS,
+    reruns.stranded,
+    tasks.never_rerun,
+)
 IF_THERE_IS_WORK = [
-    check for module in (readiness, confs, reruns, manual, load, code) for check in module.CHECKS
+    check
+    for module in (readiness, tasks, confs, reruns, manual, load, code)
+    for check in module.CHECKS
 ]
 
 

@@ -1,5 +1,7 @@
 """Findings about the conf that runs would be given."""
 
+import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +11,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from bot.planning.findings.case import Case, Findings, dates_of
+from bot.planning.picking import has_conf
 from bot.secrets import redact
 
 MOST_CONFS_SHOWN = 3
@@ -17,9 +20,14 @@ MOST_CONFS_SHOWN = 3
 def on_reruns(case: Case) -> Findings:
     conf, abilities = case.options.conf, case.profile.abilities
     whole = [step for step, _ in case.reruns if step.is_whole]
-    changed = [step for step in whole if conf and step.conf != conf]
+    changed = [s for s in whole if conf and s.conf != case.plan.conf_for(s)]
+    unreached = [
+        s for s, run in case.reruns if not (s.is_whole or has_conf(run, case.plan.conf_for(s)))
+    ]
     without = replace(case.options, conf=None)
-    if changed and not abilities.conf_on_reruns:
+    if unreached:
+        yield case.block("conf_not_on_parts", without, dates=dates_of(unreached))
+    elif changed and not abilities.conf_on_reruns:
         yield case.block(
             "conf_ignored", without, dates=dates_of(changed), version=abilities.version
         )
@@ -32,9 +40,11 @@ def on_reruns(case: Case) -> Findings:
 
 def kept(case: Case) -> Findings:
     is_replaced = bool(case.options.conf) or case.dag.partitioned
-    keeping = [s for s, _ in case.reruns if s.conf and not (s.is_whole and is_replaced)]
+    own = [step for step, _ in case.reruns if step.conf and step.conf != case.plan.conf_for(step)]
+    keeping = [step for step in own if not (step.is_whole and is_replaced)]
     for _ in range(MOST_CONFS_SHOWN):
-        if keeping and (conf := keeping[0].conf) != case.options.conf:
+        if keeping:
+            conf = keeping[0].conf
             same = [step for step in keeping if step.conf == conf]
             yield case.warn("conf_kept", dates=dates_of(same), conf=redact(conf))
         keeping = [step for step in keeping if step.conf != keeping[0].conf]
@@ -42,10 +52,20 @@ def kept(case: Case) -> Findings:
         yield case.warn("other_confs_kept", dates=dates_of(keeping))
 
 
+def date_names(case: Case) -> Findings:
+    conf, given = case.options.conf, case.plan.conf_for(case.plan.steps[0])
+    if re.search(r"\{\{.*?\}\}", json.dumps(given).replace('"', "\n")):
+        yield case.warn("template_left", every=case.options.every)
+    if case.options.every and given == conf:
+        yield case.warn("no_dates_in_conf")
+
+
 def against_params(case: Case) -> Findings:
-    conf, schemas = case.options.conf or {}, case.dag.param_schemas
+    steps, schemas = case.plan.steps, case.dag.param_schemas
+    conf, last = (case.plan.conf_for(step) or {} for step in (steps[0], steps[-1]))
     for name in sorted(conf.keys() & schemas.keys()):
-        for keyword, limit in _broken_rules(conf[name], schemas[name]):
+        broken = [*_broken_rules(conf[name], schemas[name])]
+        for keyword, limit in broken or _broken_rules(last[name], schemas[name]):
             yield case.block("conf_fails_params", name=name, keyword=keyword, limit=limit)
     if schemas and (unknown := sorted(conf.keys() - schemas.keys())):
         yield case.warn("unknown_params", names=unknown, known=sorted(schemas))
@@ -60,4 +80,4 @@ def _broken_rules(value: object, schema: dict[str, object]) -> Iterator[tuple[ob
             yield error.validator, error.validator_value
 
 
-CHECKS = (on_reruns, kept, against_params)
+CHECKS = (on_reruns, kept, date_names, against_params)

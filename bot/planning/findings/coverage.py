@@ -64,7 +64,7 @@ def outside_dag_dates(case: Case) -> Findings:
 
 
 def skipped_by_catchup(case: Case) -> Findings:
-    forecast = case.surroundings.forecast
+    forecast = case.snapshot.forecast
     if not (forecast and case.dag.catchup and case.is_native):
         return
     covered = set(dates_of(case.plan.steps))

@@ -10,6 +10,9 @@ from bot.parsing.intent import Reprocess
 from bot.planning.findings.case import Case, Findings, dates_of
 from bot.planning.step import Skip, Skipped, Step
 
+# More scheduled runs than this, set off by unpausing, are a flood.
+MOST_SET_OFF = 3
+
 
 def unfit(case: Case) -> Findings:
     dag, abilities = case.dag, case.profile.abilities
@@ -26,9 +29,22 @@ def unfit(case: Case) -> Findings:
 
 
 def paused(case: Case) -> Findings:
-    if case.dag.paused and (case.dag.backfillable or not case.follows_schedule):
-        count = case.surroundings.forecast.count if case.surroundings.forecast else None
-        yield case.block("dag_paused", forecast=count is not None, runs=count or 0)
+    if not (case.dag.paused and (case.dag.backfillable or not case.follows_schedule)):
+        return
+    forecast = case.snapshot.forecast
+    count = forecast.count if forecast else None
+    facts = {"forecast": count is not None, "runs": count or 0}
+    is_flood = case.dag.catchup if count is None else count > MOST_SET_OFF
+    if is_flood:
+        yield case.block(
+            "catchup_flood" if case.options.unpause else "dag_paused", **facts, offer=False
+        )
+    elif case.options.unpause:
+        waiting = len(case.surroundings.active)
+        dates = [run.start for run in forecast.runs] if forecast else []
+        yield case.warn("unpauses", dates=dates, is_known=count is not None, waiting=waiting)
+    else:
+        yield case.block("dag_paused", replace(case.options, unpause=True), **facts, offer=True)
 
 
 def busy(case: Case) -> Findings:

@@ -14,12 +14,6 @@ def successes(case: Case) -> Findings:
         yield case.warn("repeats_successes", tasks=sorted(tasks), dates=dates_of(repeating))
 
 
-def joining(case: Case) -> Findings:
-    if steps := [step for step in case.plan.steps if step.joining]:
-        tasks = sorted({task for step in steps for task in step.joining})
-        yield case.warn("other_tasks_start", tasks=tasks, dates=dates_of(steps))
-
-
 def code_version(case: Case) -> Findings:
     dag, abilities, wanted = case.dag, case.profile.abilities, case.options.latest_version
     if not (reruns := case.reruns):
@@ -56,4 +50,4 @@ def stranded(case: Case) -> Findings:
         yield case.warn("stranded", dates=stuck, native=native)
 
 
-CHECKS = (successes, joining, code_version)
+CHECKS = (successes, code_version)

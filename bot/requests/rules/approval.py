@@ -11,6 +11,7 @@ from bot.policy.terms import Labels, Terms
 from bot.remarks import Remark, remark
 from bot.requests.decision import Decision, LegDecision
 from bot.requests.events import Kind
+from bot.requests.leg import Unpause
 from bot.requests.observation import Look
 from bot.requests.outcome import IN_FLIGHT, Outcome, Phase
 from bot.requests.request import Review, State
@@ -58,6 +59,13 @@ def changes(leg: LegDecision) -> list[Remark]:
         pairs = [(allowed.get(step.id), step) for step in fresh.steps]
         if more := [new.date for old, new in pairs if not (old and old.covers(new))]:
             found.append(leg.remark("would_touch_more", dates=more))
+        fires, agreed = fresh.target.unpausing_fires, target.unpausing_fires
+        if (
+            fires is not None
+            and leg.leg.unpause is Unpause.NOT_YET
+            and (agreed is None or fires > agreed)
+        ):
+            found.append(leg.remark("would_unpause", runs=fires))
         if reset := [new.date for old, new in pairs if old and _has_other_conf(old, new)]:
             found.append(leg.remark("conf_changed", dates=reset))
     return found

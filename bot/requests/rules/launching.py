@@ -17,7 +17,7 @@ from bot.requests.leg import Batch, Canary
 from bot.requests.observation import Look
 from bot.requests.outcome import IN_FLIGHT, Launch, Outcome, Phase
 from bot.requests.request import Cause, State
-from bot.requests.rules import approval, code_watch
+from bot.requests.rules import approval, code_watch, unpausing
 from bot.schedule import Span
 
 
@@ -62,6 +62,8 @@ def launch_next(leg: LegDecision) -> None:
         return
     fresh, snapshot = leg.seen.fresh, leg.seen.snapshot
     if fresh and snapshot and _is_still_needed(leg, checked, fresh, snapshot) and _past_allows(leg):
+        if unpausing.has_to_wait(leg, fresh):
+            return
         wanted = {outcome.id for outcome in chosen}
         steps = [step for step in fresh.steps if step.id in wanted]
         if _is_batched(leg, chosen[0].step) and (whole := {s.id for s in steps if s.is_whole}):
@@ -213,12 +215,13 @@ def _send_singly(leg: LegDecision, steps: list[Step], snapshot: Snapshot) -> Non
 def _intend(leg: LegDecision, steps: list[Step], snapshot: Snapshot) -> None:
     decision, waiting = leg.whole, {outcome.id: outcome for outcome in leg.at(Phase.WAITING)}
     settle_by = decision.now + timedelta(seconds=2 * decision.standing.timeout)
+    hold = decision.now + timedelta(seconds=leg.target.pace.hold_seconds)
     sent = [
         waiting[step.id].to(
             Phase.SENT,
             step=replace(step, after=waiting[step.id].step.after),
             run_id=run.id if run else None,
-            launch=Launch(run.attempt if run else None, settle_by),
+            launch=Launch(run.attempt if run else None, settle_by, hold if step.marks else None),
         )
         for step in steps
         for run in [snapshot.existing.get(step.key)]

@@ -49,12 +49,13 @@ def settle(leg: LegDecision) -> None:
         if (run := leg.seen.runs.get(outcome.id))
         and outcome.is_launched_as(run)
         and (batch is None or run.run_type == "backfill")
+        and not leg.seen.unmarked.get(outcome.id)
     ]
     if batch:
         _settle_batch(leg, batch, launched)
     else:
         _settle_singles(leg, launched)
-    if leg.at(Phase.SENT):
+    if leg.at(Phase.SENT) and not leg.seen.unmarked:
         leg.whole.blocked_by(remark("launch_unsure"))
 
 
@@ -63,7 +64,8 @@ def _settle_singles(leg: LegDecision, launched: list[Outcome]) -> None:
         ids = [outcome.run_id for outcome in launched]
         leg.whole.record(Kind.LAUNCHED, remark("queued_runs", runs=ids), run_ids=ids)
         _note_launch(leg, launched)
-    if lost := [outcome for outcome in leg.at(Phase.SENT) if _overdue(leg, outcome) is not None]:
+    unseen = (outcome for outcome in leg.at(Phase.SENT) if not leg.seen.unmarked.get(outcome.id))
+    if lost := [outcome for outcome in unseen if _overdue(leg, outcome) is not None]:
         _give_back(leg, lost, remark("no_sign_of_launch"))
 
 

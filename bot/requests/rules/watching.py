@@ -21,7 +21,12 @@ def look(leg: LegDecision) -> None:
         leg.needs(Look.BACKFILLS)
     if is_busy:
         leg.needs(Look.IN_FLIGHT)
-    if leg.at(*IN_FLIGHT) or leg.is_going or leg.whole.request.times.started:
+    if (
+        leg.at(*IN_FLIGHT)
+        or leg.is_going
+        or leg.whole.request.times.started
+        or leg.leg.owes_a_pause
+    ):
         leg.needs(Look.CODE)
 
 

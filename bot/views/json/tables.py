@@ -50,7 +50,9 @@ def planned_rows(plan: Plan) -> list[Row]:
             "dag_id": run.dag_id,
             "run_id": run.undated_id,
             "failed_task": run.failed_task,
-            "conf": redact(run.conf or None) if isinstance(run, Step) else None,
+            "conf": redact(plan.conf_for(run) or run.conf or None)
+            if isinstance(run, Step)
+            else None,
         }
         for run in plan.runs
     ]
@@ -75,7 +77,8 @@ def _remark(outcome: Outcome) -> str | None:
     if outcome.flaw:
         return say(Remark(outcome.flaw))
     task = outcome.result.failed_task if outcome.result else None
-    return task and f"{task} failed"
+    exception = outcome.result and outcome.result.exception
+    return task and f"{task} failed" + (f": {exception}" if exception else "")
 
 
 def csv_lines(fields: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from bot.views.text.say import say
 
 BAR_WIDTH = 20
 DIGEST_DIGITS = 12
+MOST_FAILURES = 4
 DIFF_LINES = 12
 DIFF_WIDTH = 140
 
@@ -77,6 +78,16 @@ def line(request: Request) -> str:
     return f"{said}, by {blocks.mention(request.filing.by.id)}\n{_state(request)}{why}"
 
 
+def failure_blocks(progress: Progress) -> Iterator[Block]:
+    lines = [f"❌ {escape(say(failure))}" for failure in progress.failures]
+    if len(lines) > MOST_FAILURES:
+        lines[MOST_FAILURES:] = [
+            f"And {wording.count(len(lines) - MOST_FAILURES, 'other kind')} of failure."
+        ]
+    if lines:
+        yield blocks.section("\n".join(lines))
+
+
 def _state(request: Request) -> str:
     return "🕒 On hold" if request.is_on_hold else STATES[request.state]
 
@@ -123,6 +134,7 @@ def _standing(progress: Progress, now: datetime) -> Iterator[Block]:
     elif request.times.started or (progress.at(Phase.DROPPED) and not request.is_open):
         yield blocks.section(f"*{escape(progress_text.outcome(progress))}*")
     yield from map(blocks.section, map(escape, _reasons(request)))
+    yield from failure_blocks(progress)
     if request.is_open:
         yield blocks.context(" · ".join(_pace(progress, now)))
 

@@ -1,15 +1,18 @@
 """The two modals: the form behind a bare `/backfill`, and the one that asks for a reason."""
 
 import hashlib
+from collections.abc import Sequence
 
+from bot.dags.task_names import groups_of
 from bot.parsing.intent import LONGEST_REASON, Reprocess
 from bot.views.slack import blocks
-from bot.views.slack.blocks import Block, escape, plain
+from bot.views.slack.blocks import Block, abridge, escape, plain
 
 BACKFILL_FORM = "backfill_form"
 REASON_FORM = "reason_form"
 FIELD = "field"
 MOST_OPTIONS = 100
+LONGEST_VALUE = 150
 REPROCESS = {
     Reprocess.NONE: "Leave them: create only missing runs",
     Reprocess.FAILED: "Rerun the failed ones",
@@ -18,7 +21,8 @@ REPROCESS = {
 SWITCHES = {"backwards": "Newest first", "no_canary": "Skip the canary"}
 
 
-def backfill_form(metadata: str) -> Block:
+def backfill_form(metadata: str, dag: str = "", tasks: Sequence[str] = ()) -> Block:
+    """It is drawn again once a DAG is chosen, with that option's key and the DAG's tasks."""
     modes = [_option(label, mode) for mode, label in REPROCESS.items()]
     switches = [_option(label, name) for name, label in SWITCHES.items()]
     search = {"type": "external_select", "min_query_length": 0, "placeholder": plain("Search DAGs")}
@@ -30,7 +34,7 @@ def backfill_form(metadata: str) -> Block:
     }
     text = {"type": "plain_text_input"}
     inputs = [
-        _input("dag", "DAG", search),
+        _input("dag", "DAG", search) | {"dispatch_action": True},
         _input("first", "From", {"type": "datepicker"}),
         _input(
             "last",
@@ -39,6 +43,7 @@ def backfill_form(metadata: str) -> Block:
             "Whole days in the DAG's zone, both included.",
             optional=True,
         ),
+        *_task_inputs(dag, tasks),
         _input(
             "reprocess",
             "Runs that exist",
@@ -78,12 +83,28 @@ def reason_form(summary: str, reason: str, metadata: str) -> Block:
 
 def dag_option(deployment: str, dag_id: str, *, name_deployment: bool) -> Block:
     label = f"{deployment}: {dag_id}" if name_deployment else dag_id
-    return _option(blocks.abridge(label), dag_key(deployment, dag_id))
+    return _option(abridge(label), dag_key(deployment, dag_id))
 
 
 def dag_key(deployment: str, dag_id: str) -> str:
     """An option's value, which is too short for some DAG ids."""
     return hashlib.sha256(f"{deployment}/{dag_id}".encode()).hexdigest()[:24]
+
+
+def _task_inputs(dag: str, tasks: Sequence[str]) -> list[Block]:
+    names = [*groups_of(tasks), *sorted(tasks)]
+    shown = [name for name in dict.fromkeys(names) if len(name) <= LONGEST_VALUE][:MOST_OPTIONS]
+    if len(shown) <= 1:
+        return []
+    menu = {"type": "multi_static_select", "options": [_option(abridge(n), n) for n in shown]}
+    more = " For a task that is not listed, type the command." if {*names} - {*shown} else ""
+    only = "The tasks that they need run too. Choose none to run all."
+    skip = "They do not start, and nor does what depends on them."
+    # Slack keeps what was chosen for as long as the block's id stays, so each DAG has its own.
+    return [
+        _input(f"tasks:{dag}", "Only these tasks", menu, only + more, optional=True),
+        _input(f"skip_tasks:{dag}", "Skip these tasks", menu, skip + more, optional=True),
+    ]
 
 
 def _option(label: str, value: str) -> Block:

@@ -110,7 +110,7 @@ def _failures(plan: Plan) -> list[str]:
 
 
 def _count(plan: Plan) -> str:
-    missing = sum(step.state is None for step in plan.steps)
+    missing = sum(step.is_missing for step in plan.steps)
     counts = {"missing": missing, "failed": len(plan.steps) - missing, "unknown": _unknown(plan)}
     return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "no gaps"
 

@@ -31,7 +31,8 @@ SECTIONS = {
 OPTIONS = (
     "*Options:* `--reprocess-behavior none|failed|completed`, `--max-active-runs N`, "
     "`--run-backwards`, `--dag-run-conf JSON`, `--except DATES`, `--window 22:00-06:00`, "
-    "`--at TIME`, `--no-canary`, `--env NAME`, `--csv`. You can also paste an `airflow` command."
+    "`--task T`, `--skip-task T`, `--unpause`, `--every @daily`, `--at TIME`, `--no-canary`, "
+    "`--env NAME`, `--csv`. You can also paste an `airflow` command."
 )
 
 

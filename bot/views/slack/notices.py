@@ -50,7 +50,8 @@ def notice_message(entry: Entry, progress: Progress | None) -> Message:
     )
     who_may = blocks.context("Only an approver can resume it. You can cancel it, and retry later.")
     return Message(
-        blocks.clip(said, blocks.SECTION_LIMIT), [blocks.section(said), buttons, who_may]
+        blocks.clip(said, blocks.SECTION_LIMIT),
+        [blocks.section(said), *card.failure_blocks(progress), buttons, who_may],
     )
 
 
@@ -69,6 +70,7 @@ def _report(entry: Entry, progress: Progress) -> Message:
 def _results(progress: Progress) -> Iterator[Block]:
     for doubt in progress_text.doubts(progress):
         yield blocks.section(f"⚠️ {doubt}")
+    yield from card.failure_blocks(progress)
     results = [(each, each.result) for each in progress.outcomes if each.result]
     links = [
         f"<{escape(result.log_url)}|{dates(progress, [each])}: {escape(result.failed_task or '')}>"

@@ -75,7 +75,7 @@ def in_letters(marks: Marks, zone: tzinfo, most_months: int | None = None) -> li
 def _planned(run: Step | Skipped, if_new: Mark, if_there: Mark) -> Mark:
     if isinstance(run, Skipped):
         return SKIPS.get(run.why, Mark.UNTOUCHED)
-    return if_new if run.state is None else if_there
+    return if_new if run.is_missing else if_there
 
 
 def _result(outcome: Outcome) -> Mark:

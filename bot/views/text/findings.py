@@ -28,7 +28,8 @@ FINDINGS = {
     ),
     "no_time_schedule": (
         "`{dag}` has no time schedule, so it has no dates to backfill.",
-        "Trigger it in Airflow, or backfill the DAG that feeds it.",
+        "If it takes its dates as params, use `--every @daily` with `--dag-run-conf`. Otherwise "
+        "backfill the DAG that feeds it.",
     ),
     "backfills_not_allowed": (
         "`{dag}` does not allow backfill runs.",
@@ -41,7 +42,19 @@ FINDINGS = {
     "dag_paused": (
         "`{dag}` is paused, so nothing would start."
         "{forecast:? Unpausing it now would fire {runs:#scheduled run}.}",
-        "See `/backfill unpause {dag}` before you unpause it in Airflow.",
+        "{offer:?With `--unpause`, I unpause it for the work and pause it again"
+        "|See `/backfill unpause {dag}` before you unpause it in Airflow}.",
+    ),
+    "catchup_flood": (
+        "Unpausing `{dag}` would set off {forecast:?{runs:#scheduled run}|every scheduled run "
+        "that it has missed}, since catchup is on.",
+        "Set `catchup=False` in its file, and preview again once Airflow has parsed it.",
+    ),
+    "unpauses": (
+        "I would unpause `{dag}` for the work, and pause it again at the end. That sets off "
+        "{dates:?the schedule's {dates:runs}|no scheduled run that is due now}"
+        "{is_known:?|, as far as I can tell}{waiting:?, and {waiting:#waiting run}}.",
+        "Runs that fall due meanwhile start too.",
     ),
     "busy_with_request": ("The DAG is busy with request {request}, by {requester}.", TURN),
     "busy_with_backfill": (
@@ -196,6 +209,41 @@ FINDINGS = {
         "The DAG has no param named {names:names}.",
         "Check the spelling. It has {known:names}.",
     ),
+    "conf_not_on_parts": (
+        "Only some tasks of {dates:runs} would run again, and those keep the run's own conf.",
+        "Drop `--dag-run-conf`, or rerun them whole.",
+    ),
+    "template_left": (
+        "The conf has a template that would reach the DAG as it is written.",
+        "I fill in only `ds`, `ds_nodash`, `data_interval_start` and `data_interval_end`"
+        "{every:?|, and only with `--every`}.",
+    ),
+    "no_dates_in_conf": (
+        "No date is in the conf, so the runs would differ only in their logical dates.",
+        'If the DAG reads a param, give it: `--dag-run-conf {{"day": "{{{{ ds }}}}"}}`.',
+    ),
+    # Tasks.
+    "also_skipped": (
+        "{tasks:names} would be skipped too in {dates:runs}, for following a task that is.",
+        "",
+    ),
+    "cannot_leave_out": (
+        "I cannot keep {tasks:names} from starting in {dates:runs}. Airflow starts a run's new and "
+        "unfinished tasks, and its setups and teardowns, along with any other.",
+        "Let it run, or delete those runs in Airflow and ask for them as new ones.",
+    ),
+    "never_rerun": (
+        "The policy says never to rerun {tasks:names}, so that is left out where it has succeeded.",
+        "",
+    ),
+    "upstream_has_failed": (
+        "{tasks:names} would not run in {dates:runs}, since {upstream:names} before it has failed.",
+        "Include that with `--task`.",
+    ),
+    "repeats_side_effects": (
+        "{tasks:names} had succeeded, and looks as if it would tell people a second time.",
+        "To leave it out, use `--skip-task {flag}`.",
+    ),
     # Reruns.
     "repeats_successes": (
         "This runs again what had succeeded{tasks:?: {tasks:names}}, in {dates:runs}. A task that "
@@ -205,7 +253,7 @@ FINDINGS = {
     "other_tasks_start": (
         "Airflow would also run {tasks:names} in {dates:runs}: it starts a run's new and "
         "unfinished tasks whenever any other is cleared.",
-        "To keep a task from running, first mark it skipped in Airflow.",
+        "",
     ),
     "only_current_code": (
         "Reruns use the DAG's current code{version:? (version {version})}: this Airflow keeps no "
@@ -237,6 +285,22 @@ FINDINGS = {
         f"Mark them failed in Airflow. {UNSTRAND}",
     ),
     # Manual runs.
+    "cannot_hold": (
+        "Airflow {version} cannot hold a new run while tasks are marked skipped, so in "
+        "{dates:runs} they could start first.",
+        "For new dates, use `airflow dags backfill --task-regex` on the server. Here, `--task` and "
+        "`--skip-task` work on runs that exist.",
+    ),
+    "cannot_hold_timetable": (
+        "Leaving tasks out of a new run takes a manual run, and I do not know the data intervals "
+        "of {dates:runs}.",
+        "Run them whole, or set the DAG's `timetable` in the config if it is a cron schedule.",
+    ),
+    "held_runs": (
+        "Each new run is a manual one, and waits {seconds} s while I mark the tasks that "
+        "are left out.",
+        "",
+    ),
     "before_task_start": (
         "The range has {dates:runs} before the `start_date` " + LEFT_OUT,
         MOVE_DATE,

@@ -17,7 +17,7 @@ HAPPENINGS = {
     "resumed": "Resumed it{overriding:?, overriding: {overriding:said}|.}",
     "throttled": "Set it to {runs} at a time.",
     "cancelling": "Asked to cancel it {at_once:?at once|after this batch}.",
-    "stopping": "{why:said} Its runs that are still queued will be marked failed.",
+    "stopping": "{why:said}{queued:? Its runs that are still queued will be marked failed.}",
     "froze": "Froze {deployment}: {reason}",
     "thawed": "Thawed {deployment}.",
     "done_outside": "Backfill {backfill} ({span:period}) was {deeds:list} in Airflow, outside the "
@@ -36,6 +36,7 @@ HAPPENINGS = {
     "policy_changed": "The policy for this DAG has changed.",
     "conf_changed": "The conf of {dates:runs} has changed.",
     "would_touch_more": "It would now touch runs in a way that was not approved: {dates:dates}.",
+    "would_unpause": "Unpausing the DAG would now set off {runs:#scheduled run}.",
     "shrunk": "{dates:runs} changed in Airflow since the approval, and I no longer need to launch "
     "that. The rest goes on.",
     # Launches.
@@ -44,6 +45,9 @@ HAPPENINGS = {
     "created_backfill": "Airflow created backfill {backfill} with {runs:#run}.",
     "found_launched": "{dates:runs} had been launched for this request already.",
     "not_launched": "Nothing was launched. {why:said}",
+    "unpaused_dag": "Unpaused `{dag}` for the work.",
+    "paused_dag": "Paused `{dag}` again.",
+    "dag_paused_outside": "`{dag}` was paused in Airflow, so I leave it as it is from now on.",
     "put_off": "It has been put off.",
     "no_sign_of_launch": "Airflow shows no sign of it.",
     "no_such_backfill": "Airflow has no such backfill.",
@@ -60,6 +64,8 @@ HAPPENINGS = {
     "{backfills:?{backfills:list}|none}. Its runs that have started: {launched} of {sent}. Look in "
     "Airflow, then resume or cancel.",
     "launches_keep_failing": "{times} launches in a row came to nothing. {last:said}",
+    "not_marked_in_time": "I could not mark {tasks:names} skipped in time, so I am failing the "
+    "run of {dates:dates}.",
     "stray_runs": "Backfill {backfill} also took runs that were not approved: {dates:dates}.",
     "dates_lost": "Airflow has no run for {dates:dates}, and no longer offers to make one.",
     "closed_early": "Airflow has closed backfill {backfill} early and cannot pause it, so its "

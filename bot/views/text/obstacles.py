@@ -29,6 +29,8 @@ OBSTACLES = {
     "deployment_gone": "Its deployment is no longer in the config. Put it back, or cancel the "
     "request.",
     # In Airflow.
+    "task_failed": "{dates:#date}: `{task}`{exception:?, {exception}| failed} ({dates:few}).",
+    "lately_failed": "Its latest runs have failed. {failure:said}",
     "scheduler_down": "Airflow's scheduler is not running, so nothing starts. An admin should "
     "restart it.",
     "stuck_paused": "`{dag}` is paused. See `/backfill unpause {dag}`, then unpause it in Airflow.",

@@ -79,10 +79,16 @@ def settings(plan: Plan) -> Iterator[str]:
     whole = [step for step in plan.steps if step.is_whole]
     if tasks := sorted({task for step in plan.steps for task in step.tasks or ()}):
         where = ", where failed" if scope.clear and scope.clear.only_failed else ""
-        lead = "Clears" if scope.clear else "Reruns only what failed and what follows it:"
+        is_mend = scope.mend and not (scope.options.tasks or scope.options.pattern)
+        lead = "Reruns only what failed and what follows it:" if is_mend else "Runs only"
+        lead = "Clears" if scope.clear else lead
         yield f"{lead} {wording.names(tasks, MOST_TASKS)}{where}"
     if whole and plan.target.tasks:
         yield f"Each whole run has {wording.names(plan.target.tasks)}"
+    if skipped := scope.options.skip_tasks:
+        yield f"Leaves out {wording.names(skipped, MOST_TASKS)}"
+    if plan.target.unpausing_fires is not None:
+        yield "Unpauses the DAG, and pauses it again"
     if not (scope.clear or scope.mend):
         yield f"Reprocess `{scope.options.reprocess}`"
     order = "newest" if plan.effect.settings.backwards else "oldest"
@@ -99,8 +105,10 @@ def settings(plan: Plan) -> Iterator[str]:
 
 
 def conf(plan: Plan) -> str | None:
-    given = plan.effect.settings.conf
-    return json.dumps(redact(given), ensure_ascii=False) if given else None
+    """The first and the last, where each run has its own."""
+    confs = [plan.conf_for(step) for step in (*plan.steps[:1], *plan.steps[-1:])]
+    shown = dict.fromkeys(json.dumps(redact(each), ensure_ascii=False) for each in confs if each)
+    return "\nup to ".join(shown) or None
 
 
 def effort(plan: Plan) -> str:

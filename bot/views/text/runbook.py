@@ -50,6 +50,7 @@ def _parts(progress: Progress, entries: Sequence[Entry]) -> Iterator[str]:
         yield _bullets(warnings)
     yield "## Results"
     yield from progress_text.doubts(progress)
+    yield from (_text(say(failure)) for failure in progress.failures)
     if not request.is_open:
         yield progress_text.time_taken(progress)
     *months, legend = calendar.in_letters(calendar.results(progress), plan.target.zone)

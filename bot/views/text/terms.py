@@ -7,6 +7,7 @@ SKIPS = {
     "not_due": "not yet due",
     "excluded": "left out",
     "never_ran": "never ran",
+    "no_task": "with no task to run",
     "unknown": "older than Airflow's history",
 }
 
@@ -15,6 +16,7 @@ TERMS = {
     "failed": "failed",
     "no_rows": "wrote 0 rows",
     "no_row_count": "gave no row count",
+    "left_out_ran": "ran a task that was to be left out",
     "other_conf": "ran without this request's conf",
     "unapproved_code": "may have run code that was not approved",
     # A DAG's schedule, and where its dates and zone came from.

@@ -21,7 +21,7 @@ from tests.support.memory.model import START, BackfillRow, DagRun
 
 ABILITIES = {
     2: Abilities("2.10.5"),
-    3: Abilities("3.3.2", True, True, True, True, True, True, True),
+    3: Abilities("3.3.2", *[True] * 8),
 }
 
 
@@ -29,7 +29,7 @@ class MemoryAirflow:
     def __init__(self, scheduler, major):
         self.scheduler, self.abilities = scheduler, ABILITIES[major]
         self.backfills = MemoryBackfills(self) if major == 3 else None
-        self.manual_runs = None if major == 3 else self
+        self.holding = MemoryHolding(self) if major == 3 else None
 
     def row(self, dag_id):
         if dag_id not in self.scheduler.dags:
@@ -81,6 +81,9 @@ class MemoryAirflow:
     def request_parse(self, dag):
         self.row(dag.id).parse_asked = True
 
+    def set_dag_paused(self, dag_id, paused):
+        self.row(dag_id).paused = paused
+
     def runs(self, dag, span, *, newest_first=False, page_size=100):
         dated = [r for r in self.row(dag.id).runs if r.logical_date and r.logical_date in span]
         dated.sort(key=lambda run: run.logical_date, reverse=newest_first)
@@ -96,7 +99,7 @@ class MemoryAirflow:
     def run(self, dag_id, run_id):
         return self._run(self.run_row(dag_id, run_id))
 
-    def task_instances(self, dag_id, run_ids, *, only_failed=False):
+    def task_instances(self, dag_id, run_ids):
         operators = self.row(dag_id).parsed.operators
         return {
             run_id: [
@@ -109,10 +112,17 @@ class MemoryAirflow:
                     map_index=each.map_index,
                 )
                 for each in self.run_row(dag_id, run_id).instances
-                if not only_failed or each.state in ("failed", "upstream_failed")
             ]
             for run_id in run_ids
         }
+
+    def failed_instances(self, dag_id, span):
+        run_ids = [run.id for run in self.runs(self.row(dag_id), span)]
+        found = self.task_instances(dag_id, run_ids).items()
+        return {run_id: [each for each in every if each.failed] for run_id, every in found}
+
+    def exception(self, dag_id, run_id, instance):
+        return "RuntimeError Ordered to fail, with password=hunter2hunter2"
 
     def unmet_dependencies(self, dag_id, run_id, instance):
         task = self.row(dag_id).parsed.operators[instance.task_id].task
@@ -136,11 +146,12 @@ class MemoryAirflow:
     def set_note(self, dag_id, run_id, note):
         self.run_row(dag_id, run_id).note = note
 
-    def create(self, dag_id, interval, conf):
-        run_id = f"backfill_bot__{interval.start.isoformat()}"
-        self.add_run(
-            self.row(dag_id), run_id, interval.start, "manual", interval=interval, conf=conf
-        )
+    def create_run(self, dag_id, interval, conf):
+        run_id, dag = f"backfill_bot__{interval.start.isoformat()}", self.row(dag_id)
+        self.add_run(dag, run_id, interval.start, "manual", interval=interval, conf=conf)
+
+    def start_new_tasks(self, dag_id, run_id):
+        self._requeue(dag_id, self.run_row(dag_id, run_id))
 
     def reach(self, dag_id, run_id, tasks, *, upstream, downstream):
         file, found = self.row(dag_id).parsed, set(tasks)
@@ -167,10 +178,7 @@ class MemoryAirflow:
         for each in cleared:
             each.state = None
         if cleared and requeue:
-            run.queued_at = self.scheduler.now
-            if not run.is_active:
-                run.state, run.started_at, run.ended_at = "queued", None, None
-                self.scheduler.add_missing_instances(self.row(dag_id), run)
+            self._requeue(dag_id, run)
 
     def log_url(self, dag_id, run_id, instance):
         index = f"/mapped/{instance.map_index}" if instance.map_index >= 0 else ""
@@ -180,6 +188,12 @@ class MemoryAirflow:
 
     def launch_probes(self):
         return {}
+
+    def _requeue(self, dag_id, run):
+        run.queued_at = self.scheduler.now
+        if not run.is_active:
+            run.state, run.started_at, run.ended_at = "queued", None, None
+            self.scheduler.add_missing_instances(self.row(dag_id), run)
 
     def _run(self, run):
         return Run(
@@ -195,6 +209,22 @@ class MemoryAirflow:
             note=run.note,
             run_after=run.run_after,
         )
+
+
+class MemoryHolding:
+    def __init__(self, airflow):
+        self._airflow = airflow
+
+    def create(self, dag_id, interval, conf, until):
+        self._airflow.create_run(dag_id, interval, conf)
+        self._airflow.row(dag_id).run_on(interval.start).run_after = until
+
+    def skip(self, dag_id, run_id, task_id):
+        for each in self._airflow.run_row(dag_id, run_id).of(task_id):
+            each.state = "skipped"
+
+    def fail(self, dag_id, run_id):
+        self._airflow.scheduler.mark(self._airflow.run_row(dag_id, run_id), "failed")
 
 
 class MemoryBackfills:

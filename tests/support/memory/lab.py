@@ -8,7 +8,7 @@ from bot.config import AirflowSettings
 from bot.dags.model import release_of
 from tests.support.memory.api import MemoryAirflow
 from tests.support.memory.model import DagRow, day, read_file
-from tests.support.memory.scheduler import FINISHED, Scheduler
+from tests.support.memory.scheduler import Scheduler
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,10 @@ class MemorySubject:
             self.lab.pass_time()
 
     def mark(self, date, state):
-        run = self.row.run_on(day(date))
-        run.state, run.ended_at = state, self.lab.now()
-        for each in run.instances:
-            if state == "success" or each.state not in FINISHED:
-                each.state = "success" if state == "success" else "skipped"
+        self.lab.scheduler.mark(self.row.run_on(day(date)), state)
+
+    def set_paused(self, paused):
+        self.row.paused = paused
 
     def purge(self, date):
         self.row.runs.remove(self.row.run_on(day(date)))

@@ -56,6 +56,14 @@ class Scheduler:
             if each.task_id not in dag.parsed.operators and each.state not in FINISHED:
                 each.state = "removed"
 
+    def mark(self, run, state):
+        run.state, run.ended_at = state, self.now
+        for each in run.instances:
+            if state == "success" or each.state == "running":
+                each.state = state
+            elif each.state not in FINISHED:
+                each.state = "skipped"
+
     def _place(self, run):
         backwards = run.backfill and run.backfill.options.run_backwards
         return run.run_after.timestamp() * (-1 if backwards else 1)
@@ -64,7 +72,7 @@ class Scheduler:
         backfill = run.backfill
         running = sum(each.state == "running" and each.backfill is backfill for each in active)
         if backfill is None:
-            return running < dag.max_active_runs
+            return running < dag.max_active_runs and run.run_after <= self.now
         return not backfill.paused and running < backfill.options.max_active_runs
 
     def _schedule(self, dag, run):

@@ -12,7 +12,8 @@ const CONTROLS = {
   static_select: menu,
   external_select: search,
   radio_buttons: (field) => choices(field, "radio", [field.value], (picked) => picked[0]),
-  checkboxes: (field) => choices(field, "checkbox", field.value ?? [], (picked) => picked),
+  checkboxes: several,
+  multi_static_select: several,
 };
 
 export function initialValue({ initial_value, initial_date, initial_option, initial_options }) {
@@ -49,6 +50,10 @@ function menu({ id, element, value, set }) {
     el("option", { value: "" }, element.placeholder?.text ?? "Choose…"),
     element.options.map((option) =>
       el("option", { value: option.value, selected: option.value === value?.value }, option.text.text)));
+}
+
+function several(field) {
+  return choices(field, "checkbox", field.value ?? [], (picked) => picked);
 }
 
 function choices({ id, element, set }, type, chosen, toValue) {

@@ -44,17 +44,21 @@ function form(view) {
       el("img", { src: "/page/icon.svg", alt: "", width: 32, height: 32 }),
       el("h2", { id: "modal-title" }, view.title.text)),
     el("div.blocks", {},
-      view.blocks.map((block) => (block.type === "input" ? input(view, block) : drawBlock(block, press)))),
+      view.blocks.map((block) => (block.type === "input" ? input(view, block, press) : drawBlock(block, press)))),
     el("footer", {},
       failure,
       el("button.button", { type: "button", click: dismiss }, view.close?.text ?? "Cancel"),
       view.submit && el("button.button.primary", {}, view.submit.text)));
 }
 
-function input(view, block) {
+function input(view, block, press) {
   const key = keyOf(view, block);
   const value = entered.has(key) ? entered.get(key) : initialValue(block.element);
-  return drawInput(block, value, (changed) => entered.set(key, changed));
+  return drawInput(block, value, (changed) => {
+    entered.set(key, changed);
+    const { type, action_id } = block.element;
+    if (block.dispatch_action && changed) press(block.block_id, { type, action_id, selected_option: changed });
+  });
 }
 
 function values(view) {
