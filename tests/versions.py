@@ -16,6 +16,7 @@ COLUMNS = {
     "conf_on_reruns": "Conf on reruns",
     "backfills_choose_code": "Choice of code version",
     "tracks_partitions": "Partitioned DAGs",
+    "holds_runs": "Some tasks of a new run",
 }
 HEADING = [
     f"| Airflow | Contract tests passed | Launches as | {' | '.join(COLUMNS.values())} |",
