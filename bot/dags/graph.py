@@ -7,7 +7,8 @@ from graphlib import TopologicalSorter
 from bot.dags.model import Task
 
 # These decide whether or when the work is done, and do none of it.
-CONTROL = re.compile(r"short_?circuit|latestonly|branch|sensor|^(?:empty|dummy)operator", re.I)
+GATE = re.compile(r"short_?circuit|latestonly|branch", re.I)
+PASSIVE = re.compile(r"sensor|^(?:empty|dummy)operator", re.I)
 TEARDOWN_RULE = "all_done_setup_success"
 TIDYING_RULES = ("all_done", TEARDOWN_RULE)
 HELD_BY_A_FAILURE = ("all_success", "none_failed", "none_failed_min_one_success")
@@ -32,7 +33,10 @@ class TaskGraph:
         """False for gates, sensors and placeholders, and for tidying up after other tasks."""
         task = self.tasks.get(name, Task(name))
         tidies = task.trigger_rule in TIDYING_RULES and self.parents[name]
-        return not (tidies or CONTROL.search(task.operator))
+        return not (tidies or GATE.search(task.operator) or self.is_passive(name))
+
+    def is_passive(self, name: str) -> bool:
+        return name in self.tasks and bool(PASSIVE.search(self.tasks[name].operator))
 
     def ancestors(self, names: Iterable[str]) -> set[str]:
         found, waiting = set[str](), list(names)

@@ -41,7 +41,8 @@ def judge(
         return Verdict.SUCCEEDED
     passed_over = {each.task_id for each in own if each.state == "skipped" and not each.seconds}
     worked = (name for name in ran if graph.does_work(name))
-    is_idle = all(_shut_the_gate(name, passed_over, graph) for name in worked)
+    bystanders = set(filter(graph.is_passive, ran))
+    is_idle = all(_shut_the_gate(name, passed_over, bystanders, graph) for name in worked)
     return Verdict.DID_NOTHING if is_idle else Verdict.SUCCEEDED
 
 
@@ -50,12 +51,14 @@ def _was_cut_short(run: Run, instances: Sequence[TaskInstance]) -> bool:
     return run.state is RunState.FAILED and not any(each.failed for each in instances)
 
 
-def _shut_the_gate(name: str, passed_over: Collection[str], graph: TaskGraph) -> bool:
+def _shut_the_gate(
+    name: str, passed_over: set[str], bystanders: set[str], graph: TaskGraph
+) -> bool:
     """A team's own short-circuit has any name, but nothing else could have skipped what follows."""
     children = graph.children(name)
     return bool(children) and all(
         child.id in passed_over
         and child.trigger_rule == "all_success"
-        and graph.parents[child.id] == {name}
+        and graph.parents[child.id] - bystanders == {name}
         for child in children
     )

@@ -5,7 +5,8 @@ import pytest
 from bot.dags.model import ALL_TIME
 
 PIPELINE = "work('extract') >> work('load') >> work('mail') >> work('archive')"
-BRIEF_HOLD = "hold_seconds = 12\n"
+# The lab's DAGs have ended, so they have no next run to show their kind of timetable.
+BRIEF_HOLD = "hold_seconds = 12\n[dags.{}]\ntimetable = 'trigger'"
 CANNOT_HOLD = "cannot hold a new run while tasks are marked skipped"
 
 
@@ -20,7 +21,7 @@ def states(lab, dag):
 
 def test_a_task_is_skipped_on_a_new_date_or_the_request_is_refused(lab, team):
     dag = lab.dag(PIPELINE)
-    team.start(BRIEF_HOLD)
+    team.start(BRIEF_HOLD.format(dag))
     preview = team.say(f"preview {dag} 2026-01-01 --skip-task MAIL")
     if lab.major == 2:
         assert CANNOT_HOLD in preview
@@ -40,7 +41,7 @@ def test_a_group_runs_on_a_new_date_with_what_it_needs(lab, team):
         "(fetch := work('fetch')) >> mapped('sales.load', 2) >> work('publish')\n"
         "fetch >> mapped('stock', 2)"
     )
-    team.start(BRIEF_HOLD)
+    team.start(BRIEF_HOLD.format(dag))
     pasted = f"airflow dags backfill {dag} -s 2026-01-01 -e 2026-01-01 -t ^sales"
     if lab.major == 2:
         assert CANNOT_HOLD in team.say(f"preview {pasted}")
@@ -54,7 +55,7 @@ def test_a_group_runs_on_a_new_date_with_what_it_needs(lab, team):
 def test_a_run_whose_tasks_were_not_marked_in_time_is_failed(lab, team):
     dag = lab.dag("work('load') >> work('mail')")
     dag.order(hold=["load"])
-    team.start(BRIEF_HOLD)
+    team.start(BRIEF_HOLD.format(dag))
     if lab.major == 2:
         assert CANNOT_HOLD in team.say(f"preview {dag} 2026-01-01 --task load")
         return

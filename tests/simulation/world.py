@@ -276,6 +276,9 @@ class World(Team):
                     self.say(f"approve {request.id}", "approver2" if round_ % 2 else "approver")
                 elif request.remark and request.remark.code == "blocked":
                     self.say(f"cancel {request.id} --now")
+                elif request.remark and request.remark.code == "awaits_others":
+                    # A run that somebody has made in a paused DAG is theirs to see to.
+                    self.referee.paused_by_people.update(d.id for d in self.dags if d.row.paused)
                 elif request.state is State.PAUSED:
                     with self.referee.hearing("resume", request.id):
                         self.say(f"resume {request.id}", "approver")
