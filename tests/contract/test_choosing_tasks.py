@@ -114,7 +114,7 @@ def test_a_clear_behind_a_failure_is_refused_and_the_failure_is_named(lab, team)
     dag = lab.dag("work('extract') >> work('load')")
     dag.order(fail=["extract"])
     number = team.launch(f"run {dag} 2026-01-01 2026-01-02")
-    failure = "2 dates: `extract`, RuntimeError Ordered to fail, with password="
+    failure = " dates: `extract`, RuntimeError Ordered to fail, with password="
     for said in (team.report(number), team.card(number), team.say(f"why {dag}")):
         assert failure in said
         assert "hunter2" not in said

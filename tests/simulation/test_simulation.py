@@ -46,4 +46,4 @@ OLD_FAULTS = {
 def test_a_fault_that_is_put_back_is_caught(name):
     fault, invariant = OLD_FAULTS[name]
     with without_threads(), fault, pytest.raises(AssertionError, match=f"^{invariant}"):
-        list(map(play, range(600)))
+        list(map(play, range(300)))

@@ -231,20 +231,12 @@ class World(Team):
 
     def _steer(self):
         number = self.dice.choice([request.id for request in self._open()] or [1])
-        commands = [
-            "pause {}",
-            "pause {}",
-            "resume {}",
-            "resume {}",
-            "throttle {} 1",
-            "deny {}",
-            "thaw",
-            "thaw",
-        ]
-        commands += ["cancel {} --now", "cancel {} --after-batch", f"freeze token={SECRET}"]
-        command = self.dice.choice(commands).format(number)
-        with self.referee.hearing(command, number) as replies:
-            replies.append(self.say(command, self.dice.choice(["requester", "approver"])))
+        said = ["pause {0}", "resume {0}", "thaw"] * 2 + ["throttle {0} 1", "deny {0}"]
+        said += ["cancel {0} --now", "cancel {0} --after-batch", f"freeze token={SECRET}"]
+        said += ["pause {0}; cancel {0} --after-batch"]
+        for command in self.dice.choice(said).format(number).split("; "):
+            with self.referee.hearing(command, number) as replies:
+                replies.append(self.say(command, self.dice.choice(["requester", "approver"])))
 
     def _deploy(self):
         dag, n = self.dice.choice(self.dags), next(self.lab.numbers)

@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 )
 
 from bot.errors import UserError
+from bot.parsing.intent import Reprocess
 from bot.policy.principal import Principal
 from bot.remarks import remark
 from bot.requests.events import ENDINGS, Event, Kind
@@ -144,7 +145,8 @@ class Walk(RuleBasedStateMachine):
             progress = tables.requests.progress(self.request.id)
             if self.request.state is State.APPROVED:
                 leg = replace(
-                    self.request.legs[0], batch=Batch(progress.plan.scope.span, "none", 3, 0)
+                    self.request.legs[0],
+                    batch=Batch(progress.plan.scope.span, Reprocess.NONE, 3, 0),
                 )
                 moved = self.request.to(State.RUNNING).with_leg(leg)
                 queued = (outcome.to(Phase.QUEUED) for outcome in progress.outcomes)
