@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.airflow.session import Json
-from bot.dags.model import Conf, Dag, DagListing, Pool, Run, RunState, Task, TaskInstance
+from bot.dags.model import OUR_RUNS, Conf, Dag, DagListing, Pool, Run, RunState, Task, TaskInstance
 from bot.schedule import Interval, zone_names
 
 TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)+([\w.]+):? ?(.*)")
@@ -140,7 +140,7 @@ def exception(log: Json) -> str | None:
 def new_run(interval: Interval, conf: Conf) -> Json:
     start, end = (moment.isoformat() for moment in interval)
     return {
-        "dag_run_id": f"backfill_bot__{start}",
+        "dag_run_id": f"{OUR_RUNS}{start}",
         "logical_date": start,
         # Left to itself, Airflow would infer the interval before the one a scheduled run gets.
         "data_interval_start": start,

@@ -9,6 +9,7 @@ from typing import Any
 from bot.schedule import Interval, Span
 
 ALL_TIME = Span(datetime(1900, 1, 1, tzinfo=UTC), datetime(2500, 1, 1, tzinfo=UTC))
+OUR_RUNS = "backfill_bot__"
 
 Conf = dict[str, Any]
 
@@ -133,6 +134,11 @@ class Run:
     @property
     def in_flight(self) -> bool:
         return self.state in (RunState.QUEUED, RunState.RUNNING)
+
+    @property
+    def is_the_bots(self) -> bool:
+        """Whether the bot created it as a manual run."""
+        return self.id.startswith(OUR_RUNS)
 
     @property
     def automated(self) -> bool:

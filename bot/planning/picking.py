@@ -42,8 +42,8 @@ def choose(scope: Scope, profile: Profile, settings: DagSettings) -> Choice:
 def pick(scope: Scope, snapshot: Snapshot, run: Run) -> Pick | None:
     """None where the run is rerun whole, if at all."""
     named, every = snapshot.choice.named, snapshot.instances_of(run)
-    # What the named tasks need, and has failed, comes with them. A clear takes just what it names.
-    needs = snapshot.profile.graph.ancestors(named) & {i.task_id for i in every if i.failed}
+    # What the named tasks need, and is undone, comes with them. A clear takes just what it names.
+    needs = snapshot.profile.graph.ancestors(named) & snapshot.undone_in(run)
     wanted = frozenset(named | needs if named else (each.task_id for each in every))
     instances = [each for each in every if each.task_id in wanted]
     if scope.mends(run.key):

@@ -62,10 +62,19 @@ class Snapshot:
 
     def lacks_named_task(self, run: Run) -> bool:
         """Whether a task that was named is absent from the run, or has not got through."""
-        instances, tasks = self.instances_of(run), self.profile.graph.tasks
+        tasks = self.profile.graph.tasks
         due = {name for name in self.choice.named if tasks[name].exists_on(run.date)}
-        sound = {each.task_id for each in instances if each.state in ("success", "skipped")}
-        return bool(due - sound or due & {each.task_id for each in instances if each.failed})
+        ended = {each.task_id for each in self.instances_of(run) if each.finished}
+        return bool(due - ended or due & self.undone_in(run))
+
+    def undone_in(self, run: Run) -> set[str]:
+        """The tasks that have failed, and those that the bot may have left out of a new run."""
+        may_lack = run.is_the_bots and self.profile.abilities.holds_runs
+        return {
+            each.task_id
+            for each in self.instances_of(run)
+            if each.failed or (may_lack and each.state == "skipped")
+        }
 
     def is_stranded(self, run: Run) -> bool:
         return is_stranded(run, self.backfills, self.profile.abilities)

@@ -93,6 +93,10 @@ class Step(PlannedRun):
         return self.state is None or self.tasks == self.joining
 
     @property
+    def mends_a_failure(self) -> bool:
+        return not self.is_missing and (self.state is RunState.FAILED or bool(self.failed_task))
+
+    @property
     def repeats_all(self) -> bool:
         return self.is_whole and self.before is Verdict.SUCCEEDED
 

@@ -56,7 +56,9 @@ def read_exception(airflow: Airflow, dag_id: str, run: Run, failed: TaskInstance
     """None if the log cannot be had. That is never worth holding anything up for."""
     with suppress(AirflowError):
         if failed.state == "failed" and (text := airflow.exception(dag_id, run.id, failed)):
-            return wording.shorten(" ".join(scrub(text, run.conf).split()), LONGEST_EXCEPTION)
+            return wording.shorten(
+                " ".join(scrub(text, run.conf).split()).rstrip("."), LONGEST_EXCEPTION
+            )
     return None
 
 

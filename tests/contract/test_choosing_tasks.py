@@ -35,6 +35,11 @@ def test_a_task_is_skipped_on_a_new_date_or_the_request_is_refused(lab, team):
     assert counts(dag, "extract", "load", "mail", "archive") == [1, 1, 0, 0]
     assert states(lab, dag)["mail"] == "skipped"
 
+    assert "since `mail` before it" in team.say(f"clear {dag} 2026-01-01 --task archive")
+    assert "1 missing" in team.say(f"gaps {dag} 2026-01-01 --task archive")
+    team.report(team.launch(f"gaps {dag} 2026-01-01 --task archive"))
+    assert counts(dag, "extract", "load", "mail", "archive") == [1, 1, 1, 1]
+
 
 def test_a_group_runs_on_a_new_date_with_what_it_needs(lab, team):
     dag = lab.dag(

@@ -48,6 +48,10 @@ def test_each_period_gets_one_run_with_its_dates_in_the_conf(lab, team):
     assert '"day": "2026-01-01"' in preview
     assert '"files": ["20260102.csv"]' in preview
 
+    assert "Blocked:* The conf has a template" in team.say(
+        f"preview {words.replace('_nodash', '|x')}"
+    )
+
     assert "2 of 2 runs succeeded" in team.report(team.launch(f"run {words}"))
     assert lab.api.run(dag.id, "backfill_bot__2026-01-02T00:00:00+00:00").conf == {
         "day": "2026-01-02",

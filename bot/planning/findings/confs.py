@@ -55,8 +55,9 @@ def kept(case: Case) -> Findings:
 def date_names(case: Case) -> Findings:
     conf, given = case.options.conf, case.plan.conf_for(case.plan.steps[0])
     if re.search(r"\{\{.*?\}\}", json.dumps(given).replace('"', "\n")):
-        yield case.warn("template_left", every=case.options.every)
-    if case.options.every and given == conf:
+        report = case.block if case.options.every else case.warn
+        yield report("template_left", every=case.options.every)
+    elif case.options.every and given == conf:
         yield case.warn("no_dates_in_conf")
 
 

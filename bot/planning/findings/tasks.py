@@ -46,11 +46,13 @@ def behind_failures(case: Case) -> Findings:
     graph, steps, held, causes, idle = case.profile.graph, [], set[str](), set[str](), 0
     for step, run in case.reruns:
         tasks = set(step.tasks or graph.tasks)
-        failed = {each.task_id for each in case.snapshot.instances_of(run) if each.failed} - tasks
-        if stuck := graph.held_back_by(failed, tasks):
+        others = [each for each in case.snapshot.instances_of(run) if each.task_id not in tasks]
+        failed = {each.task_id for each in others if each.failed}
+        left_out = {each.task_id for each in others} & case.snapshot.undone_in(run) - failed
+        if stuck := graph.held_back_by(failed, tasks) | (graph.skipped_with(left_out) & tasks):
             steps.append(step)
             held |= stuck
-            causes |= graph.ancestors(stuck) & failed
+            causes |= graph.ancestors(stuck) & (failed | left_out)
             idle += stuck == tasks
     if steps:
         named, skipped = case.snapshot.choice.named, case.snapshot.choice.skipped

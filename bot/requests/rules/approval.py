@@ -22,7 +22,13 @@ from bot.secrets import scrub
 
 LONGEST_DIFF = 40
 # They are about the part that was planned again, and say nothing of the request as a whole.
-ABOUT_THE_PART = ("nothing_to_do", "empty_range", "latest_only_skips_all", "clear_narrowed")
+ABOUT_THE_PART = (
+    "nothing_to_do",
+    "empty_range",
+    "latest_only_skips_all",
+    "clear_narrowed",
+    "upstream_has_failed",
+)
 
 
 def ask_again_if_changed(decision: Decision) -> None:

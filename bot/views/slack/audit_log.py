@@ -30,6 +30,6 @@ def _line(entry: Entry) -> str:
         about = f" · request {entry.request}"
     summary = blocks.clip(escape(entry.summary), LONGEST_SUMMARY)
     return (
-        f"*{entry.kind.replace('_', ' ').capitalize()}* · {who}{about} · "
+        f"*{entry.kind.replace('_', ' ').capitalize().replace('Dag', 'DAG')}* · {who}{about} · "
         f"{entry.time:%Y-%m-%d %H:%M:%S} UTC\n{summary}"
     )

@@ -110,8 +110,8 @@ def _failures(plan: Plan) -> list[str]:
 
 
 def _count(plan: Plan) -> str:
-    missing = sum(step.is_missing for step in plan.steps)
-    counts = {"missing": missing, "failed": len(plan.steps) - missing, "unknown": _unknown(plan)}
+    failed = sum(step.mends_a_failure for step in plan.steps)
+    counts = {"missing": len(plan.steps) - failed, "failed": failed, "unknown": _unknown(plan)}
     return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "no gaps"
 
 

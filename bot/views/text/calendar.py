@@ -1,7 +1,7 @@
 """Runs drawn on a calendar. Marks differ in shape as well as colour."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime, tzinfo
 from enum import Enum
 
@@ -49,11 +49,17 @@ PHASES = {
 
 
 def planned(plan: Plan) -> Marks:
-    return {run.date: _planned(run, Mark.NEW, Mark.RERUN) for run in plan.runs}
+    return {
+        run.date: _planned(run, lambda s: Mark.NEW if s.is_missing else Mark.RERUN)
+        for run in plan.runs
+    }
 
 
 def gaps(plan: Plan) -> Marks:
-    return {run.date: _planned(run, Mark.MISSING, Mark.FAILED) for run in plan.runs}
+    return {
+        run.date: _planned(run, lambda s: Mark.FAILED if s.mends_a_failure else Mark.MISSING)
+        for run in plan.runs
+    }
 
 
 def results(progress: Progress) -> Marks:
@@ -72,10 +78,8 @@ def in_letters(marks: Marks, zone: tzinfo, most_months: int | None = None) -> li
     return ["        1        10        20        30", *rows, legend]
 
 
-def _planned(run: Step | Skipped, if_new: Mark, if_there: Mark) -> Mark:
-    if isinstance(run, Skipped):
-        return SKIPS.get(run.why, Mark.UNTOUCHED)
-    return if_new if run.is_missing else if_there
+def _planned(run: Step | Skipped, mark: Callable[[Step], Mark]) -> Mark:
+    return SKIPS.get(run.why, Mark.UNTOUCHED) if isinstance(run, Skipped) else mark(run)
 
 
 def _result(outcome: Outcome) -> Mark:

@@ -237,7 +237,8 @@ FINDINGS = {
         "",
     ),
     "upstream_has_failed": (
-        "{tasks:names} would not run in {dates:runs}, since {upstream:names} before it has failed.",
+        "{tasks:names} would not run in {dates:runs}, since {upstream:names} before it has failed "
+        "or was left out.",
         "Include that with `--task`.",
     ),
     "repeats_side_effects": (
