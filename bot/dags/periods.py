@@ -31,8 +31,9 @@ def with_dates(value: Any, period: Interval, zone: tzinfo) -> Any:
             return [with_dates(part, period, zone) for part in value]
         case str():
             start, end = (moment.astimezone(zone) for moment in period)
-            dates = {"ds": f"{start:%Y-%m-%d}", "ds_nodash": f"{start:%Y%m%d}"}
-            dates |= {
+            dates = {
+                "ds": f"{start:%Y-%m-%d}",
+                "ds_nodash": f"{start:%Y%m%d}",
                 "data_interval_start": start.isoformat(),
                 "data_interval_end": end.isoformat(),
             }

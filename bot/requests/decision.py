@@ -92,9 +92,8 @@ class Decision:
 
     def end(self, state: State, why: Remark | None = None) -> None:
         """A DAG that the bot has unpaused is paused first, and the end comes in the next turn."""
-        if self.standing.policy and (
-            owing := [leg for leg in self.request.legs if leg.owes_a_pause]
-        ):
+        owing = [leg for leg in self.request.legs if leg.owes_a_pause]
+        if owing and self.standing.policy:
             for leg in owing:
                 self.request = self.request.with_leg(replace(leg, unpause=Unpause.RETURNING))
                 self.call(SetDagPaused(leg.dag_id, True))

@@ -55,9 +55,8 @@ def cancel(context: Context, principal: Principal, request_id: int, how: Cancel)
         at_stake = [outcome.step.key for outcome in progress.successes_at_stake if at_once]
         said, detail = remark("cancelling", at_once=at_once), {"successes_at_stake": at_stake}
         request = request.to(State.CANCELLING) if at_once else _draining(request)
-        return replace(request, ending=why).moved(now), Event(
-            Kind.CANCELLING, said, principal.actor, detail
-        )
+        event = Event(Kind.CANCELLING, said, principal.actor, detail)
+        return replace(request, ending=why).moved(now), event
 
     if how is Cancel.IF_HARMLESS:
         progress = _checked(context, principal, "cancel", request_id, change)
@@ -80,10 +79,8 @@ def resume(context: Context, principal: Principal, request_id: int) -> Request:
             legs = tuple(replace(leg, failed_launches=0) for leg in request.legs)
             request = replace(request, forgiven=forgiven, legs=legs)
         said = remark("resumed", overriding=stop.why if stop.needs_approver else None)
-        resumed, event = (
-            request.to(stop.resume_to).moved(now),
-            Event(Kind.RESUMED, said, principal.actor),
-        )
+        resumed = request.to(stop.resume_to).moved(now)
+        event = Event(Kind.RESUMED, said, principal.actor)
         return journal.save(tables, progress, resumed, now, event).request
 
 
@@ -117,14 +114,9 @@ def _stop(
         current = tables.requests.progress(request_id)
         _require_steerable(context, principal, verb, current)
         request, event = change(current)
-        is_held = request.state not in GOING
-        journal.save(
-            tables,
-            current,
-            brakes.applied(current, request) if is_held else request,
-            context.now(),
-            event,
-        )
+        if request.state not in GOING:
+            request = brakes.applied(current, request)
+        journal.save(tables, current, request, context.now(), event)
 
     progress = _checked(context, principal, verb, request_id, change)
     with refusals_recorded(context, principal, verb, request_id):

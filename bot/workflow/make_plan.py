@@ -32,9 +32,8 @@ from bot.workflow.read_range import read_snapshot
 
 def scope_of(deployment: Deployment, intent: Intent, now: datetime) -> tuple[Scope, Profile]:
     profile = find_profile(deployment, intent.dag_id, now)
-    return pin(
-        intent, deployment.name, profile, deployment.policy.settings_for(profile.dag.id), now
-    ), profile
+    settings = deployment.policy.settings_for(profile.dag.id)
+    return pin(intent, deployment.name, profile, settings, now), profile
 
 
 def make_plan(
@@ -54,9 +53,8 @@ def make_plan(
     foreign = (b for b in snapshot.backfills if not b.completed and b.id not in ours)
     around = replace(surroundings.result(), rivals=rivals, foreign_backfill=next(foreign, None))
     plan = build(scope, snapshot, deployment.policy)
-    return review(
-        plan, snapshot, replace(around, oldest=_oldest(deployment.airflow, plan, profile))
-    )
+    around = replace(around, oldest=_oldest(deployment.airflow, plan, profile))
+    return review(plan, snapshot, around)
 
 
 def _oldest(airflow: Airflow, plan: Plan, profile: Profile) -> Run | None:

@@ -68,10 +68,8 @@ def why(call: Call) -> Message | None:
         raise UserError("Name one request or DAG, as in `/backfill why 1`.")
     if is_number(subject := words.positional[0]):
         number = int(subject.lstrip("#"))
-        name, causes = (
-            f"Request {number}",
-            inquiries.why_request(call.context, call.principal, number),
-        )
+        name = f"Request {number}"
+        causes = inquiries.why_request(call.context, call.principal, number)
     else:
         name = f"`{subject}`"
         causes = inquiries.why_dag(call.context, call.principal, subject, words.get("--env"))

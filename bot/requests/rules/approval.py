@@ -66,11 +66,8 @@ def changes(leg: LegDecision) -> list[Remark]:
         if more := [new.date for old, new in pairs if not (old and old.covers(new))]:
             found.append(leg.remark("would_touch_more", dates=more))
         fires, agreed = fresh.target.unpausing_fires, target.unpausing_fires
-        if (
-            fires is not None
-            and leg.leg.unpause is Unpause.NOT_YET
-            and (agreed is None or fires > agreed)
-        ):
+        is_more = fires is not None and (agreed is None or fires > agreed)
+        if is_more and leg.leg.unpause is Unpause.NOT_YET:
             found.append(leg.remark("would_unpause", runs=fires))
         if reset := [new.date for old, new in pairs if old and _has_other_conf(old, new)]:
             found.append(leg.remark("conf_changed", dates=reset))

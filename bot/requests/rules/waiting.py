@@ -46,11 +46,8 @@ def explain(decision: Decision) -> None:
 
 
 def report_stall(decision: Decision) -> None:
-    request, usual, policy = (
-        decision.request,
-        decision.progress.run_seconds,
-        decision.standing.policy,
-    )
+    request, policy = decision.request, decision.standing.policy
+    usual = decision.progress.run_seconds
     is_expected_to_move = request.state in (*GOING, State.CANCELLING) and not request.is_on_hold
     if not (policy and is_expected_to_move) or request.times.stall_reported:
         return
