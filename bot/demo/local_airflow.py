@@ -7,7 +7,7 @@ import secrets
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,6 +27,8 @@ AIRFLOW_CONFIG = Path(__file__).with_name("airflow_config")
 START_SECONDS = 300
 # A file can look like a DAG's and define none, so parsing also counts as done once it goes quiet.
 PARSING_QUIET_SECONDS = 30
+# On SQLite, the DAG processor exits if the database is locked when it takes a request to parse.
+AGAIN_AND_AGAIN = ("sh", "-c", 'until "$@"; do sleep 1; done', "sh")
 
 # `airflow users create` would start Airflow once for each user, and show passwords to `ps`.
 CREATE_AIRFLOW_2_USERS = """
@@ -161,13 +163,13 @@ class LocalAirflow:
             self._launch("webserver")
         else:
             self._launch("api-server")
-            self._launch("dag-processor")
+            self._launch("dag-processor", wrapper=AGAIN_AND_AGAIN)
         self.start_scheduler()
         self._wait_for_dags()
 
-    def _launch(self, service: str, *options: str) -> None:
+    def _launch(self, service: str, *options: str, wrapper: Sequence[str] = ()) -> None:
         log = self.home / f"{service}.log"
-        command = [str(self.bin), service, *options]
+        command = [*wrapper, str(self.bin), service, *options]
         self._services[service] = Child(f"Airflow's {service}", command, log, self.env)
 
     def _wait_until(self, condition: Callable[[], bool]) -> None:

@@ -58,7 +58,9 @@ def pick(scope: Scope, snapshot: Snapshot, run: Run) -> Pick | None:
             return Pick(frozenset(broken), downstream=True, within=wanted if named else None)
     if scope.clear:
         return Pick(frozenset(named or wanted), scope.clear.upstream, scope.clear.downstream)
-    return Pick(wanted) if named or snapshot.choice.kept_in(every) else None
+    has_succeeded = {each.task_id for each in every if each.state == "success"}
+    leaves_out = snapshot.choice.skipped or snapshot.choice.never_rerun & has_succeeded
+    return Pick(wanted) if named or leaves_out else None
 
 
 def for_new_run(step: Step, snapshot: Snapshot) -> Step:
@@ -69,7 +71,8 @@ def for_new_run(step: Step, snapshot: Snapshot) -> Step:
         unwanted |= graph.tasks.keys() - graph.needed_for(choice.named)
     if not unwanted:
         return step
-    tasks = tuple(sorted(graph.tasks.keys() - graph.skipped_with(unwanted)))
+    unwanted = graph.skipped_with(unwanted)
+    tasks = tuple(sorted(graph.tasks.keys() - unwanted))
     marks = tuple(sorted(graph.fewest_to_skip(unwanted)))
     return replace(step, tasks=tasks, marks=marks, repeats=tasks if step.repeats_all else ())
 

@@ -50,9 +50,10 @@ def build(scope: Scope, snapshot: Snapshot, policy: Policy) -> Plan:
     )
     settings = Settings(options.conf, scope.runs_latest_code, options.run_backwards, scope.start_at)
     source = "dry_run" if not trusted else "calculator" if snapshot.listed is None else "both"
+    source = "history" if scope.clear or not dag.schedule else source
     advice = Advice(
         schedule=_describe_schedule(profile),
-        basis=remark("basis", source=source if scheduled else "history", origin=timing.origin),
+        basis=remark("basis", source=source, origin=timing.origin),
         skipped=tuple(run for run in runs if isinstance(run, Skipped)),
         waits_for=profile.source.waits_for if profile.source else (),
     )

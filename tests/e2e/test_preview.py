@@ -181,7 +181,7 @@ def test_calls_grow_by_page_and_not_by_run(lab, rig):
 
     assert calls("2025-01-02") == calls("2025-12-31")
     dag.backfill("2025-01-01", "2025-04-11")
-    assert calls("2025-12-31") == calls("2025-04-10") + 1 == calls("2025-01-02") + 1
+    assert calls("2025-04-11") == calls("2025-04-10") + 1 == calls("2025-01-02") + 1
 
 
 def test_past_the_limit_the_count_is_given_without_listing_the_runs(dags, rig):
