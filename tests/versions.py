@@ -28,7 +28,7 @@ SUITES = ("tests/contract", "tests/e2e/contract")
 def row(version):
     with TemporaryDirectory() as folder:
         results = Path(folder, "results.xml")
-        options = ["--airflow", version, "--junit-xml", results, "-qn3", "--dist", "loadfile"]
+        options = ["--airflow", version, "--junit-xml", results, "-q", "-n3", "--dist", "loadfile"]
         subprocess.run([sys.executable, "-m", "pytest", *SUITES, *options], cwd=ROOT, check=False)
         cases = list(ElementTree.parse(results).iter("testcase"))
     passed = [case for case in cases if case.find("failure") is None and case.find("error") is None]
