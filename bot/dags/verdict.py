@@ -39,7 +39,9 @@ def judge(
     ran = {each.task_id for each in own if each.state in ("success", "failed")}
     if ran and not any(each.state == "skipped" for each in own):
         return Verdict.SUCCEEDED
-    passed_over = {each.task_id for each in own if each.state == "skipped" and not each.seconds}
+    passed_over = {
+        each.task_id for each in instances if each.state == "skipped" and not each.seconds
+    }
     worked = (name for name in ran if graph.does_work(name))
     bystanders = set(filter(graph.is_passive, ran))
     is_idle = all(_shut_the_gate(name, passed_over, bystanders, graph) for name in worked)

@@ -138,7 +138,8 @@ class Plan:
     @property
     def confs(self) -> list[Conf | None]:
         """Every conf that the work could quote."""
-        return [self.effect.settings.conf, *(step.conf for step in self.steps if step.conf)]
+        asked = (scope.options.conf for scope in self.scopes)
+        return [*asked, *(step.conf for step in self.steps if step.conf)]
 
     @cached_property
     def digest(self) -> str:

@@ -48,7 +48,8 @@ def build(scope: Scope, snapshot: Snapshot, policy: Policy) -> Plan:
         dag.partitioned,
         _unpausing_fires(scope, snapshot),
     )
-    settings = Settings(options.conf, scope.runs_latest_code, options.run_backwards, scope.start_at)
+    shared_conf = None if options.every else options.conf
+    settings = Settings(shared_conf, scope.runs_latest_code, options.run_backwards, scope.start_at)
     source = "dry_run" if not trusted else "calculator" if snapshot.listed is None else "both"
     source = "history" if scope.clear or not dag.schedule else source
     advice = Advice(

@@ -190,6 +190,8 @@ class _Reader:
             "other_conf": (step.is_whole or step.marks)
             and not has_conf(run, self.progress.plan.conf_for(step)),
         }
+        # Of every task, since a change to the code can add one that the step does not name.
+        starts = (each.started_at for each in instances if each.seconds)
         counter = settings.row_count_task
         counts = counter is not None and verdict is Verdict.SUCCEEDED
         counts &= step.tasks is None or counter in step.tasks
@@ -199,9 +201,7 @@ class _Reader:
             run.attempt,
             run.ended_at,
             run.seconds,
-            last_task_start=max(
-                (i.started_at for i in own if i.started_at and i.seconds), default=None
-            ),
+            last_task_start=max(filter(None, starts), default=None),
             failed_task=failed.task_id if failed else None,
             exception=read_exception(self.airflow, self.dag_id, run, failed) if failed else None,
             log_url=self.airflow.log_url(self.dag_id, run.id, failed) if failed else None,

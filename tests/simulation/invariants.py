@@ -20,6 +20,7 @@ class Launch:
     step: object
     source: str
     skipped: tuple
+    was_sound: bool
     # The task instances that had succeeded, and those that have run since.
     succeeded: set
     executed: set
@@ -28,6 +29,10 @@ class Launch:
 def code(source):
     """Comments are the only changes that a story makes in vain."""
     return [line.replace('"', "'") for line in source.splitlines() if not line.startswith("#")]
+
+
+def is_sound(run):
+    return not any(each.state in BAD for each in run.instances)
 
 
 class Referee:
@@ -96,18 +101,18 @@ class Referee:
         if number is None:
             yield
             return
-        before = {id(run): (run.is_active, run.conf) for run in self._runs()}
+        before = {id(run): (run.is_active, run.conf, is_sound(run)) for run in self._runs()}
         for run in self._runs():
             done = {id(each) for each in run.instances if each.state == "success"}
             self._succeeded.setdefault(id(run), done)
         yield
         for dag in self._scheduler.dags.values():
             for run in dag.runs:
-                was_active, conf = before.get(id(run), (False, None))
+                was_active, *as_it_was = before.get(id(run), (False, None, False))
                 if run.is_active and not was_active:
-                    self._launched(self._world.progress(number), dag, run, conf)
+                    self._launched(self._world.progress(number), dag, run, *as_it_was)
 
-    def _launched(self, progress, dag, run, old_conf):
+    def _launched(self, progress, dag, run, old_conf, was_sound):
         request, key = progress.request, run_key(run.logical_date)
         self._check(progress)
         step = next((s for s in progress.plan.steps if (s.dag_id, s.key) == (dag.id, key)), None)
@@ -123,15 +128,16 @@ class Referee:
             (first,) = (
                 r for r in self._scheduler.dags[dag_id].runs if run_key(r.logical_date) == date
             )
+            later = self._launches.get(id(first))
+            if later and later.request != request.id and later.was_sound:
+                continue  # It had succeeded, and another request has taken it up since.
             assert not first.is_active, "7: started before what it depends on"
-            assert not any(each.state in BAD for each in first.instances), (
-                "7: started after a failure"
-            )
+            assert is_sound(first), "7: started after a failure"
         if old_conf is not None:
             assert step.conf == old_conf, "8: its conf is not the one that was shown"
         source = self._sources[request.id, request.review.plan_id][dag.id]
         skipped, done = progress.plan.scopes[0].options.skip_tasks, self._succeeded.get(id(run), ())
-        self._launches[id(run)] = Launch(request.id, step, source, skipped, done, set())
+        self._launches[id(run)] = Launch(request.id, step, source, skipped, was_sound, done, set())
 
     def _started(self, dag, run):
         if launch := self._launches.get(id(run)):
@@ -171,7 +177,7 @@ class Referee:
     def _check_success(self, progress):
         number = progress.request.id
         assert number not in self._ran_other_code, "2: a success, with code that was not approved"
-        worked = False
+        worked, sent = False, {outcome.id: outcome.step for outcome in progress.outcomes}
         for step in self._planned[number].values():
             run = self._scheduler.dags[step.dag_id].run_on(step.date)
             if (
@@ -180,7 +186,9 @@ class Referee:
                 and run.is_active
             ):
                 continue  # A later request has taken it up already.
-            own = [i for i in run.instances if step.is_whole or i.task_id in step.tasks]
+            # A task that Airflow would merely have started too may since have had its turn.
+            tasks = {*(step.tasks or ())} - {*step.joining} | {*(sent[step.id].tasks or ())}
+            own = [i for i in run.instances if step.is_whole or i.task_id in tasks]
             assert all(i.state in ("success", "skipped") for i in own), (
                 f"6: {run.id} did not succeed"
             )
