@@ -6,7 +6,7 @@ from airflow_client import client as sdk
 
 from bot.airflow import replies
 from bot.airflow.v3_client import Client
-from bot.dags.model import Conf
+from bot.dags.model import Conf, TaskInstance
 from bot.schedule import Interval
 
 
@@ -20,10 +20,11 @@ class ManualRuns:
         body = sdk.TriggerDAGRunPostBody(**replies.new_run(interval, conf), run_after=until)
         self._client.call(f"create runs of `{dag_id}`", sdk.DagRunApi.trigger_dag_run, dag_id, body)
 
-    def skip(self, dag_id: str, run_id: str, task_id: str) -> None:
+    def skip(self, dag_id: str, run_id: str, instance: TaskInstance) -> None:
         body = sdk.PatchTaskInstanceBody(new_state=sdk.TaskInstanceState.SKIPPED)
-        method = sdk.TaskInstanceApi.patch_task_instance
-        self._client.call("mark a task skipped", method, dag_id, run_id, task_id, body)
+        method = sdk.TaskInstanceApi.patch_task_instance_by_map_index
+        place = dag_id, run_id, instance.task_id, instance.map_index
+        self._client.call("mark a task skipped", method, *place, body)
 
     def fail(self, dag_id: str, run_id: str) -> None:
         self.set_state(dag_id, run_id, "failed")

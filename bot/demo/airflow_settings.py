@@ -33,6 +33,7 @@ def airflow_settings(
         "core.parallelism": 4,
         "core.hostname_callable": "socket.gethostname",
         "core.min_serialized_dag_update_interval": 0,
+        "core.min_serialized_dag_fetch_interval": 0,
     }
     variables = {
         "AIRFLOW_HOME": str(home),
@@ -45,7 +46,6 @@ def airflow_settings(
         reparse = 10 if version.startswith("2.9.") else REPARSE_SECONDS
         options |= {
             "api.auth_backends": "airflow.api.auth.backend.basic_auth",
-            "core.min_serialized_dag_fetch_interval": 0,
             "database.sql_alchemy_conn": f"sqlite:///{home}/airflow.db?timeout=30",
             "scheduler.dag_dir_list_interval": LIST_FILES_SECONDS,
             "scheduler.min_file_process_interval": reparse,

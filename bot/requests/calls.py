@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from bot.dags.model import TaskInstance
 from bot.remarks import Remark
 
 
@@ -40,7 +41,7 @@ class FailQueued:
 class SkipTasks:
     dag_id: str
     run_id: str
-    tasks: tuple[str, ...]
+    instances: tuple[TaskInstance, ...]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import Enum, auto
 
 from bot.dags.fingerprint import Fingerprint
-from bot.dags.model import Backfill, Dag, Run
+from bot.dags.model import Backfill, Dag, Run, TaskInstance
 from bot.planning.plan import Plan
 from bot.planning.scope import Scope
 from bot.planning.snapshot import Snapshot
@@ -49,7 +49,7 @@ class Sighting:
     runs: Mapping[str, Run | None] = field(default_factory=dict)
     results: Mapping[str, Result] = field(default_factory=dict)
     # By step id, for a run that is being held: the tasks that have yet to be marked skipped.
-    unmarked: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    unmarked: Mapping[str, tuple[TaskInstance, ...]] = field(default_factory=dict)
     # None if Airflow no longer has it.
     dag: Dag | None = None
     # None if Airflow has not parsed the file since the last look.

@@ -97,9 +97,9 @@ def _make(context: Context, progress: Progress, call: Call) -> int | None:
             backfills.cancel(backfill_id)
         case FailQueued(dag_id, run_id) if backfills:
             backfills.fail_if_queued(dag_id, run_id)
-        case SkipTasks(dag_id, run_id, tasks) if airflow.holding:
-            for task in tasks:
-                airflow.holding.skip(dag_id, run_id, task)
+        case SkipTasks(dag_id, run_id, instances) if airflow.holding:
+            for instance in instances:
+                airflow.holding.skip(dag_id, run_id, instance)
         case FailRun(dag_id, run_id) if airflow.holding:
             airflow.holding.fail(dag_id, run_id)
         case SetDagPaused(dag_id, paused):

@@ -9,7 +9,7 @@ from typing import Any
 from bot.airflow import Airflow
 from bot.dags.fingerprint import fingerprint
 from bot.dags.graph import TaskGraph
-from bot.dags.model import Dag, Run
+from bot.dags.model import Dag, Run, TaskInstance
 from bot.dags.verdict import Verdict, failures, has_failed, judge
 from bot.planning.findings import review
 from bot.planning.picking import has_conf
@@ -157,13 +157,13 @@ class _Reader:
     def _run(self, outcome: Outcome) -> Run | None:
         return if_present(self.airflow.run, self.dag_id, _run_id(outcome))
 
-    def _unmarked(self, outcome: Outcome, run: Run | None) -> tuple[str, ...]:
+    def _unmarked(self, outcome: Outcome, run: Run | None) -> tuple[TaskInstance, ...]:
         is_held = outcome.phase is Phase.SENT and outcome.step.marks
         if not (is_held and run and run.in_flight and outcome.is_launched_as(run)):
             return ()
         instances = self.airflow.task_instances(self.dag_id, [run.id])[run.id]
         return tuple(
-            sorted({i.task_id for i in instances if i.state != "skipped"} & {*outcome.step.marks})
+            i for i in instances if i.task_id in outcome.step.marks and i.state != "skipped"
         )
 
     def _judged(self, outcomes: Sequence[Outcome], runs: dict[str, Run | None]) -> Fields:

@@ -16,14 +16,15 @@ def mark_or_fail(leg: LegDecision) -> None:
     margin = timedelta(seconds=leg.target.pace.hold_seconds * MARGIN)
     for outcome in leg.at(Phase.SENT):
         run, until = leg.seen.runs.get(outcome.id), outcome.launch and outcome.launch.held_until
-        if not (run and until and (tasks := leg.seen.unmarked.get(outcome.id))):
+        if not (run and until and (unmarked := leg.seen.unmarked.get(outcome.id))):
             continue
         if run.started_at is None and decision.now < until - margin:
-            decision.call(SkipTasks(leg.dag_id, run.id, tasks))
+            decision.call(SkipTasks(leg.dag_id, run.id, unmarked))
             continue
         decision.call(FailRun(leg.dag_id, run.id))
         pause = decision.request.pause
         if not (pause and pause.needs_approver) and decision.request.state is not State.CANCELLING:
+            tasks = sorted({instance.task_id for instance in unmarked})
             decision.halt(Cause.DOUBT, leg.remark("not_marked_in_time", [outcome], tasks=tasks))
     if decision.request.state is State.CANCELLING:
         # A cancel never starts work, as the end of their wait would.

@@ -219,9 +219,10 @@ class MemoryHolding:
         self._airflow.create_run(dag_id, interval, conf)
         self._airflow.row(dag_id).run_on(interval.start).run_after = until
 
-    def skip(self, dag_id, run_id, task_id):
-        for each in self._airflow.run_row(dag_id, run_id).of(task_id):
-            each.state = "skipped"
+    def skip(self, dag_id, run_id, instance):
+        for each in self._airflow.run_row(dag_id, run_id).of(instance.task_id):
+            if each.map_index == instance.map_index:
+                each.state = "skipped"
 
     def fail(self, dag_id, run_id):
         self._airflow.scheduler.mark(self._airflow.run_row(dag_id, run_id), "failed")
