@@ -47,7 +47,8 @@ def test_a_failed_canary_stops_the_rest_until_an_approver_overrides(lab, rig):
 
     number = bot.launch(f"{dag} 2026-01-01 2026-01-03")
 
-    alert = bot.requester.wait_for("The canary, 2026-01-01, failed", 90)
+    alert = bot.requester.wait_for("Resume anyway", 90)
+    assert "The canary, 2026-01-01, failed" in str(alert)
     assert "<@UREQUESTER>" in str(alert)
     assert "The failed task is `work`" in str(alert)
     assert f"/dags/{dag}/" in str(alert)
