@@ -71,8 +71,8 @@ def test_a_run_whose_tasks_were_not_marked_in_time_is_failed(lab, team):
         lab.pass_time()
 
     assert "could not mark `mail`" in team.wait_for(number, "halted")
-    assert dag.states() == {"2026-01-01": "failed"}
-    assert states(lab, dag)["mail"] == "skipped"
+    # Not the run's state, which a scheduler that is looking at it can set from `mail` alone.
+    assert states(lab, dag) == {"load": "failed", "mail": "skipped"}
 
 
 def test_a_skipped_task_keeps_its_state_on_an_old_date(lab, team):
